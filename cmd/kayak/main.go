@@ -1,0 +1,45 @@
+// Command kayak lands streams of events in files and S3, every row exactly once.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// exitCode is an error that has been reported already, or needs no words.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+const exitError exitCode = 1
+
+func main() {
+	err := newRootCommand().Execute()
+	if err == nil {
+		return
+	}
+	code, reported := errors.AsType[exitCode](err)
+	if !reported {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		code = exitError
+	}
+	os.Exit(int(code))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kayak",
+		Short:         "Land streams of events in files and S3, every row exactly once",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	})
+	var flags commonFlags
+	flags.register(root)
+	return root
+}

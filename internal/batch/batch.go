@@ -1,0 +1,148 @@
+// Package batch carries rows from an input to the outputs.
+package batch
+
+import (
+	"bytes"
+	"sync"
+
+	"kayak/internal/state"
+)
+
+const (
+	// Size is how many bytes an input should put in a batch when it has that many.
+	Size = 512 << 10
+	// MaxRowBytes is the limit on one row, without its line ending.
+	MaxRowBytes = 16 << 20
+)
+
+// Batch is a run of rows from one source. It has one owner at a time: the
+// input until it is sent, and the pipeline from then on.
+type Batch struct {
+	Source string   // a path, "stdin" or a URL
+	Start  Position // where in the source the batch begins
+
+	// Data is ndjson: checked rows, each followed by one newline, and nothing else.
+	Data    []byte
+	Rows    []Row
+	Rejects []Reject
+	Gaps    []state.Gap
+
+	// Whole marks a batch that a sender made. Rotation never splits it.
+	Whole bool
+
+	// Decode, if set, turns the source's bytes in Data into rows and rejects.
+	// The pipeline decodes several batches at once and keeps their order.
+	Decode func(*Batch)
+	// Advance, if set, moves the cursors past the batch. The pipeline calls it
+	// in the order of sending, from its own goroutine.
+	Advance func(*state.Cursors)
+	// Done, if set, is called once and must not block: with nil when the batch
+	// is in a checkpoint, or else with the reason why it may not be. Setting it
+	// brings the next checkpoint forward.
+	Done func(error)
+
+	spare []byte
+}
+
+// Position is a place in a source.
+type Position struct {
+	Offset int64 // bytes before it
+	Line   int64 // lines, or records, before it
+}
+
+// Row locates one row in Data and in the source.
+type Row struct {
+	End    uint32 // in Data, just past the row's newline
+	Offset uint32 // in the source, from Start
+	Line   uint32 // likewise
+}
+
+// Reject is a row that may reach no output.
+type Reject struct {
+	At     Position
+	Reason string
+	Bytes  []byte
+	// Size is set if the row was too long to keep, and Bytes is only its head.
+	Size int64
+}
+
+var pool = sync.Pool{New: func() any { return new(Batch) }}
+
+// New returns an empty batch whose buffers may have served before.
+func New(source string) *Batch {
+	b := pool.Get().(*Batch)
+	b.Source = source
+	return b
+}
+
+// Release hands b's buffers back. Nothing may use b or its Data afterwards.
+func (b *Batch) Release() {
+	if max(cap(b.Data), cap(b.spare)) > 4*Size {
+		return // one huge row must not pin its memory
+	}
+	*b = Batch{Data: b.Data[:0], Rows: b.Rows[:0], spare: b.spare[:0]}
+	pool.Put(b)
+}
+
+// Take returns Data and leaves it empty, for a Decode that writes rows anew.
+// The bytes are good until the next Take or Release.
+func (b *Batch) Take() []byte {
+	taken := b.Data
+	b.Data, b.spare = b.spare[:0], taken
+	return taken
+}
+
+// EndRow ends the row that the caller has appended to Data, which began at
+// offset and line, counted from Start.
+func (b *Batch) EndRow(offset, line int) {
+	b.Data = append(b.Data, '\n')
+	b.Rows = append(b.Rows, Row{End: uint32(len(b.Data)), Offset: uint32(offset), Line: uint32(line)})
+}
+
+// Reject keeps a copy of a bad row that began at offset and line, counted from Start.
+func (b *Batch) Reject(row []byte, offset, line int, reason string) {
+	b.Rejects = append(b.Rejects, Reject{
+		At:     Position{Offset: b.Start.Offset + int64(offset), Line: b.Start.Line + int64(line)},
+		Reason: reason,
+		Bytes:  bytes.Clone(row),
+	})
+}
+
+// Slice returns rows i to j, exclusive, with their newlines.
+func (b *Batch) Slice(i, j int) []byte {
+	return b.Data[b.begin(i):b.begin(j)]
+}
+
+func (b *Batch) begin(i int) uint32 {
+	if i == 0 {
+		return 0
+	}
+	return b.Rows[i-1].End
+}
+
+// Screen rejects each row for which check, given it without its newline,
+// returns an error.
+func (b *Batch) Screen(check func(row []byte) error) {
+	data, rows := b.Data, b.Rows
+	b.Data, b.Rows = data[:0], rows[:0]
+	begin := uint32(0)
+	for _, r := range rows {
+		row := data[begin : r.End-1]
+		begin = r.End
+		if err := check(row); err != nil {
+			b.Reject(row, int(r.Offset), int(r.Line), err.Error())
+			continue
+		}
+		b.keep(row, int(r.Offset), int(r.Line))
+	}
+}
+
+// keep adds a row that lies at or past the end of Data, in the same buffer.
+// Until something has been dropped, it is in its place already.
+func (b *Batch) keep(row []byte, offset, line int) {
+	n := len(b.Data)
+	if b.Data = b.Data[:n+len(row)]; &b.Data[n] != &row[0] {
+		copy(b.Data[n:], row)
+	}
+	b.EndRow(offset, line)
+}

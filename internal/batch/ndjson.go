@@ -1,0 +1,38 @@
+package batch
+
+import (
+	"bytes"
+	"fmt"
+
+	"kayak/internal/jsonrow"
+)
+
+// TooLong is the reason for rejecting a row past MaxRowBytes.
+var TooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
+
+// DecodeNDJSON is the Decode of ndjson. It checks each line of b.Data in
+// place, skips blank lines, and rejects bad ones. The last line needs no newline.
+func DecodeNDJSON(b *Batch) {
+	if len(b.Data) > 0 && b.Data[len(b.Data)-1] != '\n' {
+		b.Data = append(b.Data, '\n')
+	}
+	data := b.Data
+	b.Data = data[:0]
+	for offset, line := 0, 0; offset < len(data); line++ {
+		n, err := jsonrow.CheckLine(data[offset:])
+		row := data[offset : offset+n]
+		for len(row) > 0 && row[len(row)-1] == '\r' {
+			row = row[:len(row)-1]
+		}
+		switch {
+		case err == nil && len(row) <= MaxRowBytes:
+			b.keep(row, offset, line)
+		case len(bytes.Trim(row, " \t\r")) == 0:
+		case len(row) > MaxRowBytes:
+			b.Reject(row, offset, line, TooLong)
+		default:
+			b.Reject(row, offset, line, err.Error())
+		}
+		offset += n + 1
+	}
+}

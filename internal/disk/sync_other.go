@@ -1,0 +1,8 @@
+//go:build !linux
+
+package disk
+
+import "os"
+
+// SyncData makes f's bytes and length durable.
+func SyncData(f *os.File) error { return f.Sync() }

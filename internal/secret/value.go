@@ -1,0 +1,26 @@
+// Package secret keeps credentials out of everything that kayak prints or stores.
+package secret
+
+// Hidden stands in for a secret wherever one would be shown.
+const Hidden = "(sensitive value)"
+
+// Value is a credential. Printing or marshalling it gives Hidden, so that only
+// a call to Reveal can leak it.
+type Value struct{ text string }
+
+// New wraps text.
+func New(text string) Value { return Value{text} }
+
+// Reveal returns the credential itself.
+func (v Value) Reveal() string { return v.text }
+
+// IsSet reports whether there is a credential.
+func (v Value) IsSet() bool { return v.text != "" }
+
+func (Value) String() string { return Hidden }
+
+// GoString hides the value from %#v.
+func (Value) GoString() string { return Hidden }
+
+// MarshalText hides the value from JSON and from log handlers.
+func (Value) MarshalText() ([]byte, error) { return []byte(Hidden), nil }

@@ -1,0 +1,88 @@
+package schema
+
+import "kayak/internal/column"
+
+// Output is a *FileOutput, an *S3Output, a *RollingFileOutput or a
+// *SingleFileOutput.
+type Output interface {
+	Header() *Block
+	// Target returns the connection that the output writes to, and its path
+	// or prefix there.
+	Target() (Connection, string)
+}
+
+// FileOutput writes parts to a directory.
+type FileOutput struct {
+	Block
+	Encoding
+	Parts
+	Connection *FileConnection `hcl:"connection,required" help:"The file connection to write to."`
+	Path       string          `hcl:"path,required" help:"Directory of the parts, relative to the connection's root."`
+}
+
+// S3Output writes parts to a bucket.
+type S3Output struct {
+	Block
+	Encoding
+	Parts
+	Connection *S3Connection `hcl:"connection,required" help:"The s3 connection to write to."`
+	Prefix     string        `hcl:"prefix" default:"\"\"" help:"Folder of the parts in the bucket. Empty is the top."`
+}
+
+// RollingFileOutput appends to one file and rolls it to backups.
+type RollingFileOutput struct {
+	Block
+	Connection     *FileConnection `hcl:"connection,required" help:"The file connection to write to."`
+	Path           string          `hcl:"path,required" help:"The file, relative to the connection's root."`
+	Format         string          `hcl:"format" default:"\"ndjson\"" oneof:"ndjson text" help:"Format of the file."`
+	FirstLine      string          `hcl:"first_line" help:"A line that heads each newly created file."`
+	MaxBackupFiles int             `hcl:"max_backup_files" default:"0" help:"How many backups to keep. 0 keeps all."`
+	Rotate         *Rotate         `hcl:"rotate" help:"When the file rolls to a backup."`
+}
+
+// SingleFileOutput writes all of its input to one file or object.
+type SingleFileOutput struct {
+	Block
+	Encoding
+	Connection   Connection `hcl:"connection,required" help:"The file or s3 connection to write to."`
+	Path         string     `hcl:"path,required" help:"The file or key, relative to the connection."`
+	AllowEmpty   bool       `hcl:"allow_empty" default:"false" help:"Replace the old file even with zero rows."`
+	AllowRejects bool       `hcl:"allow_rejects" default:"false" help:"Replace the old file even if rows were rejected."`
+}
+
+// Encoding says how rows become the bytes of a part. It converts to
+// state.Encoding, which freezes it in a checkpoint.
+type Encoding struct {
+	Format         string          `hcl:"format" default:"\"ndjson\"" oneof:"ndjson json_array csv parquet text" help:"Format of the output."`
+	Compression    string          `hcl:"compression" oneof:"none gzip zstd snappy" help:"Left out, it is snappy for parquet and none for the rest. Only parquet takes snappy."`
+	Columns        []column.Column `hcl:"columns" help:"csv and parquet: the columns to write, in order, with their types. Left out, they are inferred."`
+	Delimiter      string          `hcl:"delimiter" default:"\",\"" help:"csv: the character between cells."`
+	HasHeader      bool            `hcl:"header" default:"true" help:"csv: whether a row of column names heads each file."`
+	EscapeFormulas bool            `hcl:"escape_formulas" default:"true" help:"csv: put a quote mark before text that a spreadsheet would run as a formula."`
+}
+
+// Parts holds what file and s3 outputs have in common.
+type Parts struct {
+	UniqueNames     bool    `hcl:"unique_names" default:"false" help:"Put a random id in every part's name."`
+	MaxBacklogBytes int64   `hcl:"max_backlog_bytes" default:"10737418240" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
+	Rotate          *Rotate `hcl:"rotate" help:"When a part closes. Required for s3."`
+}
+
+// Rotate holds the triggers that close a part. Zero turns one off.
+type Rotate struct {
+	MaxRows      int64   `hcl:"max_rows" default:"0" help:"Close a part at this many rows."`
+	MaxBytes     int64   `hcl:"max_bytes" default:"0" help:"Close a part once its rows reach this many bytes, counted before encoding."`
+	IntervalSecs float64 `hcl:"interval_secs" default:"0" help:"Close a part this long after it opened."`
+}
+
+// Target implements Output.
+func (o *FileOutput) Target() (Connection, string) { return o.Connection, o.Path }
+
+// Target implements Output.
+func (o *S3Output) Target() (Connection, string) { return o.Connection, o.Prefix }
+
+// Target implements Output.
+func (o *RollingFileOutput) Target() (Connection, string) { return o.Connection, o.Path }
+
+// Target implements Output.
+func (o *SingleFileOutput) Target() (Connection, string) { return o.Connection, o.Path }

@@ -1,0 +1,97 @@
+package jsonrow
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// A word with one of these in each of its bytes.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// AppendString appends text, which must be valid UTF-8, as a JSON string. It
+// escapes only what JSON requires.
+func AppendString(dst, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	for {
+		n := unescapedLen(text)
+		dst = append(dst, text[:n]...)
+		if n == len(text) {
+			return append(dst, '"')
+		}
+		switch c := text[n]; c {
+		case '"', '\\':
+			dst = append(dst, '\\', c)
+		case '\n':
+			dst = append(dst, `\n`...)
+		case '\r':
+			dst = append(dst, `\r`...)
+		case '\t':
+			dst = append(dst, `\t`...)
+		default:
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+		text = text[n+1:]
+	}
+}
+
+// unescapedLen returns how many of text's first bytes need no escape.
+func unescapedLen(text []byte) (i int) {
+	for ; i+8 <= len(text); i += 8 {
+		w := binary.LittleEndian.Uint64(text[i:])
+		// As in special, but bytes beyond ASCII pass.
+		if m := (((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits; m != 0 {
+			return i + bits.TrailingZeros64(m)/8
+		}
+	}
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// AppendText appends the text of str, a checked JSON string with its quotes.
+// Half a surrogate pair has no form in UTF-8, so its escape is kept as written.
+func AppendText(dst, str []byte) []byte {
+	s := str[1 : len(str)-1]
+	for {
+		n := bytes.IndexByte(s, '\\')
+		if n < 0 {
+			return append(dst, s...)
+		}
+		dst, s = append(dst, s[:n]...), s[n:]
+		if s[1] != 'u' {
+			dst, s = append(dst, unescaped[s[1]]), s[2:]
+		} else if r, size := unicodeEscape(s); size > 0 {
+			dst, s = utf8.AppendRune(dst, r), s[size:]
+		} else {
+			dst, s = append(dst, s[:6]...), s[6:]
+		}
+	}
+}
+
+// unicodeEscape decodes the \u escape, or the pair of them, that s starts
+// with. The size is 0 for half a pair.
+func unicodeEscape(s []byte) (r rune, size int) {
+	if r = hex4(s[2:]); !utf16.IsSurrogate(r) {
+		return r, 6
+	}
+	if len(s) >= 12 && s[6] == '\\' && s[7] == 'u' {
+		if r = utf16.DecodeRune(r, hex4(s[8:])); r != utf8.RuneError {
+			return r, 12
+		}
+	}
+	return 0, 0
+}
+
+func hex4(s []byte) (r rune) {
+	for _, c := range s[:4] {
+		r = r<<4 | rune(c&15+9*(c>>6)) // letters have bit 6 set, and digits do not
+	}
+	return r
+}

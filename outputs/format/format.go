@@ -1,0 +1,86 @@
+// Package format turns the rows of a part into the bytes of a file. It knows
+// nothing of where they go.
+package format
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"kayak/internal/state"
+)
+
+// A format is what differs from one kind of file to the next.
+type format struct {
+	extension   string
+	contentType string
+	encode      encodeFunc
+	// appendRows is set if a file is whole after every batch.
+	appendRows func(dst, rows []byte) []byte
+}
+
+type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error)
+
+var formats = map[string]format{
+	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeLines(passRows), appendRows: passRows},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeLines(appendText), appendRows: appendText},
+	"json_array": {extension: ".json", contentType: "application/json", encode: encodeArray},
+	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8"},
+	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet"},
+}
+
+// wrappers are the compressions that go around a whole file.
+var wrappers = map[string]struct{ extension, contentType string }{
+	"gzip": {".gz", "application/gzip"},
+	"zstd": {".zst", "application/zstd"},
+}
+
+func isWrapped(enc state.Encoding) bool {
+	_, ok := wrappers[enc.Compression]
+	return ok && enc.Format != "parquet"
+}
+
+// Encode writes a whole part to w. rows is checked ndjson. inferred is what
+// Encode returned for the output's previous part, or nil; column types carry
+// over in it. No row's content makes Encode fail.
+func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+	f := formats[enc.Format]
+	if f.encode == nil {
+		return nil, fmt.Errorf("unknown format %q", enc.Format)
+	}
+	return f.encode(ctx, w, enc, rows, inferred)
+}
+
+// Extension returns the ending of a file's name, such as ".csv.gz".
+func Extension(enc state.Encoding) string {
+	if isWrapped(enc) {
+		return formats[enc.Format].extension + wrappers[enc.Compression].extension
+	}
+	return formats[enc.Format].extension
+}
+
+// ContentType returns the media type of a file's bytes.
+func ContentType(enc state.Encoding) string {
+	if isWrapped(enc) {
+		return wrappers[enc.Compression].contentType
+	}
+	return formats[enc.Format].contentType
+}
+
+// Appender returns, for an encoding that can be written in place a batch at a
+// time, the function that turns whole rows into the file's bytes. dst is an
+// empty buffer that it may use. The result may be rows itself, so it must not
+// be passed back as dst.
+func Appender(enc state.Encoding) (func(dst, rows []byte) []byte, bool) {
+	if f := formats[enc.Format]; f.appendRows != nil && !isWrapped(enc) {
+		return f.appendRows, true
+	}
+	return nil, false
+}
+
+// Screen returns nil if every row fits the encoding. Otherwise it returns a
+// function, safe for concurrent use, that says why a checked row does not.
+func Screen(state.Encoding) func(row []byte) error {
+	return nil
+}

@@ -1,0 +1,77 @@
+package format
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+
+	"kayak/internal/jsonrow"
+	"kayak/internal/state"
+	"kayak/outputs/format/stream"
+)
+
+// encodeLines returns the encoder of a format that is nothing but its rows.
+func encodeLines(appendRows func(dst, rows []byte) []byte) encodeFunc {
+	return func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+		return inferred, stream.Write(ctx, w, enc.Compression, rows, stream.Layout{
+			Rows: func(dst, rows []byte, _ bool) []byte { return appendRows(dst, rows) },
+		})
+	}
+}
+
+func passRows(_, rows []byte) []byte { return rows }
+
+// appendText writes a row that holds only a message as that message, and any
+// other row as it is, so that no field is dropped.
+func appendText(dst, rows []byte) []byte {
+	for row := range bytes.Lines(rows) {
+		if message := onlyMessage(row); message != nil {
+			dst = append(jsonrow.AppendText(dst, message), '\n')
+		} else {
+			dst = append(dst, row...)
+		}
+	}
+	return dst
+}
+
+// onlyMessage returns the string of a row {"message": "…"}, and otherwise nil.
+func onlyMessage(row []byte) []byte {
+	i := jsonrow.SkipSpace(row, 0)
+	if row[i] != '{' {
+		return nil
+	}
+	i, more := jsonrow.Next(row, i+1)
+	if !more {
+		return nil
+	}
+	key, start := jsonrow.Key(row, i)
+	if string(key) != `"message"` || row[start] != '"' {
+		return nil
+	}
+	end, _ := jsonrow.StringEnd(row, start)
+	if _, more := jsonrow.Next(row, end); more {
+		return nil
+	}
+	return row[start:end]
+}
+
+// encodeArray writes one JSON array, with each row and each bracket on a line
+// of its own.
+func encodeArray(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+	return inferred, stream.Write(ctx, w, enc.Compression, rows, stream.Layout{
+		Head: []byte("[\n"),
+		Rows: appendElements,
+		Tail: []byte("]\n"),
+	})
+}
+
+func appendElements(dst, rows []byte, last bool) []byte {
+	for row := range bytes.Lines(rows) {
+		dst = append(append(dst, row[:len(row)-1]...), ",\n"...)
+	}
+	if last {
+		dst = append(dst[:len(dst)-len(",\n")], '\n')
+	}
+	return dst
+}

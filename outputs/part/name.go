@@ -1,0 +1,41 @@
+package part
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"kayak/internal/state"
+)
+
+const timeLayout = "2006-01-02T15-04-05Z"
+
+var namePattern = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ-\d{6,}[.-]`)
+
+// IsName reports whether name has the form of a part's name.
+func IsName(name string) bool { return namePattern.MatchString(name) }
+
+// name returns the name of p, whose format gives it the ending ext.
+func name(p *state.Part, ext string) string {
+	stem := p.Opened.UTC().Format(timeLayout) + "-" + sequenceText(p.Sequence)
+	if p.Naming == state.Unique {
+		stem += "-" + p.ID
+	}
+	return stem + ext
+}
+
+func sequenceText(sequence int64) string { return fmt.Sprintf("%06d", sequence) }
+
+// follow returns the sequence number and opening time of a part that opens
+// now, after one that had those given. Its name sorts later, even if the clock
+// has stepped back or the number gains a digit.
+func follow(sequence int64, opened, now time.Time) (int64, time.Time) {
+	if len(sequenceText(sequence+1)) > len(sequenceText(sequence)) {
+		opened = opened.Add(time.Second)
+	}
+	// UTC drops the monotonic reading, so that wall clocks are compared.
+	if now = now.UTC(); now.After(opened) {
+		opened = now
+	}
+	return sequence + 1, opened
+}

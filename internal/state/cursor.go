@@ -5,6 +5,7 @@ import "maps"
 // Cursors is how far a pipeline has read each of its sources.
 type Cursors struct {
 	Files map[uint64]FileCursor `json:"files,omitempty"`
+	Keys  KeysCursor            `json:"keys,omitzero"`
 }
 
 // FileCursor is a file's identity and how much of it has been read.

@@ -37,6 +37,16 @@ func CheckLine(data []byte) (int, error) {
 	return n, &SyntaxError{Offset: i, Reason: reason}
 }
 
+// CheckValue is CheckLine for a value that need not end its line, such as an
+// element of an array. It returns the value's length, with the spaces around it.
+func CheckValue(data []byte) (int, error) {
+	i, reason := scan(data)
+	if reason == "" || reason == moreFollows {
+		return i, nil
+	}
+	return i, &SyntaxError{Offset: i, Reason: reason}
+}
+
 // scan returns the index of the newline after the value that data starts
 // with, or that of the first wrong byte and the reason.
 //
@@ -158,7 +168,7 @@ text:
 next:
 	if depth == 0 {
 		if i = skipSpace(data, i); data[i] != '\n' {
-			return i, "more follows the value; ndjson needs one row a line"
+			return i, moreFollows
 		}
 		return i, ""
 	}
@@ -186,7 +196,10 @@ leave:
 	goto next
 }
 
-const badNumber = "a number lacks a digit"
+const (
+	badNumber   = "a number lacks a digit"
+	moreFollows = "more follows the value; ndjson needs one row a line"
+)
 
 var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 

@@ -1,0 +1,90 @@
+package jsonrow
+
+// Fields picks the values of given keys out of checked rows, one row at a
+// time. It is not safe for concurrent use.
+type Fields struct {
+	// Found holds the indexes of the keys that the row has.
+	Found []int
+
+	keys   Keys
+	data   []byte
+	spans  []span // by index
+	restAt int
+	rest   []byte
+}
+
+// A span locates a member. An end of 0 means that there is none.
+type span struct{ before, value, end int }
+
+// NewFields returns a picker of these keys. restAt is NoIndex, or else the
+// index whose key is ignored and whose value is the rest of the row: an object
+// of the members that are not picked, or a whole row that is not an object.
+func NewFields(keys []string, restAt int) *Fields {
+	f := &Fields{spans: make([]span, len(keys)), restAt: restAt}
+	for i, key := range keys {
+		if i != restAt {
+			f.keys.Add(key, i)
+		}
+	}
+	return f
+}
+
+// Pick reads the row that starts at i, and returns the index after its value.
+// Of members with the same key, it picks the last.
+func (f *Fields) Pick(data []byte, i int) int {
+	for _, n := range f.Found {
+		f.spans[n].end = 0
+	}
+	f.data, f.Found, f.rest = data, f.Found[:0], f.rest[:0]
+
+	if i = skipSpace(data, i); data[i] != '{' {
+		end := ValueEnd(data, i)
+		if f.restAt != NoIndex {
+			f.Found, f.rest = append(f.Found, f.restAt), append(f.rest, data[i:end]...)
+		}
+		return end
+	}
+	at := &f.keys.Start
+	for i++; ; {
+		member := span{before: i}
+		if at, i = f.keys.Next(at, data, i); at == nil {
+			break
+		}
+		member.value, member.end = i, ValueEnd(data, i)
+		i = member.end
+		if at.Index == NoIndex {
+			f.leave(member)
+			continue
+		}
+		if earlier := f.spans[at.Index]; earlier.end != 0 {
+			f.leave(earlier)
+		} else {
+			f.Found = append(f.Found, at.Index)
+		}
+		f.spans[at.Index] = member
+	}
+	if len(f.rest) > 0 {
+		f.rest[0] = '{' // in place of the first comma
+		f.Found, f.rest = append(f.Found, f.restAt), append(f.rest, '}')
+	}
+	return i
+}
+
+func (f *Fields) leave(member span) {
+	if f.restAt != NoIndex {
+		start, _ := Next(f.data, member.before)
+		f.rest = append(append(f.rest, ','), f.data[start:member.end]...)
+	}
+}
+
+// Value returns the JSON of the key with this index. It is empty if the row
+// lacks the key, and good until the next Pick.
+func (f *Fields) Value(index int) []byte {
+	if s := f.spans[index]; s.end != 0 {
+		return f.data[s.value:s.end]
+	}
+	if index == f.restAt {
+		return f.rest
+	}
+	return nil
+}

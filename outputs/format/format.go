@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"kayak/internal/state"
+	"kayak/outputs/format/stream"
 )
 
 // A format is what differs from one kind of file to the next.
@@ -23,9 +24,9 @@ type format struct {
 type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error)
 
 var formats = map[string]format{
-	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeLines(passRows), appendRows: passRows},
-	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeLines(appendText), appendRows: appendText},
-	"json_array": {extension: ".json", contentType: "application/json", encode: encodeArray},
+	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendText},
+	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
 	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8"},
 	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet"},
 }

@@ -11,13 +11,22 @@ import (
 	"kayak/outputs/format/stream"
 )
 
-// encodeLines returns the encoder of a format that is nothing but its rows.
-func encodeLines(appendRows func(dst, rows []byte) []byte) encodeFunc {
+// encodeAs returns the encoder of a format that has no columns.
+func encodeAs(layout stream.Layout) encodeFunc {
 	return func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
-		return inferred, stream.Write(ctx, w, enc.Compression, rows, stream.Layout{
-			Rows: func(dst, rows []byte, _ bool) []byte { return appendRows(dst, rows) },
-		})
+		return inferred, stream.Write(ctx, w, enc.Compression, rows, layout)
 	}
+}
+
+var textLayout = stream.Layout{NewConverter: func() stream.Converter {
+	return func(dst, rows []byte, _ bool) []byte { return appendText(dst, rows) }
+}}
+
+// arrayLayout is one JSON array, with each row and each bracket on a line of its own.
+var arrayLayout = stream.Layout{
+	Head:         []byte("[\n"),
+	NewConverter: func() stream.Converter { return appendElements },
+	Tail:         []byte("]\n"),
 }
 
 func passRows(_, rows []byte) []byte { return rows }
@@ -54,16 +63,6 @@ func onlyMessage(row []byte) []byte {
 		return nil
 	}
 	return row[start:end]
-}
-
-// encodeArray writes one JSON array, with each row and each bracket on a line
-// of its own.
-func encodeArray(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
-	return inferred, stream.Write(ctx, w, enc.Compression, rows, stream.Layout{
-		Head: []byte("[\n"),
-		Rows: appendElements,
-		Tail: []byte("]\n"),
-	})
 }
 
 func appendElements(dst, rows []byte, last bool) []byte {

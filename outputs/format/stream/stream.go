@@ -2,36 +2,83 @@
 package stream
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"io"
+
+	"kayak/outputs/format/chunk"
 )
+
+// ChunkSize is how many bytes of rows are turned into text at once: few enough
+// to stay in a core's cache, and enough to compress well alone.
+const ChunkSize = 512 << 10
+
+// Converter appends the text of whole rows, which end the part if last is set.
+type Converter func(dst, rows []byte, last bool) []byte
 
 // Layout is the form of a file.
 type Layout struct {
 	Head, Tail []byte
-	// Rows returns the text of one or more whole rows, which end the part if
-	// last is set. It may use dst, an empty buffer, and is called concurrently.
-	Rows func(dst, rows []byte, last bool) []byte
+	// NewConverter is called once for each goroutine. Without it, the file is
+	// just the rows as they are.
+	NewConverter func() Converter
+	// ChunkSize replaces the default, for text that may be far longer than its rows.
+	ChunkSize int
 }
 
-// Write writes rows to w in the given layout.
+// Write writes rows to w in the given layout, with gzip, zstd or no compression.
 func Write(ctx context.Context, w io.Writer, compression string, rows *io.SectionReader, l Layout) error {
-	if compression != "" && compression != "none" {
-		return errors.New("compression is not built yet")
+	out, err := newSink(w, compression)
+	if err != nil {
+		return err
 	}
-	out := bufio.NewWriterSize(w, 64<<10)
-	out.Write(l.Head)
-	in := bufio.NewReader(io.NewSectionReader(rows, 0, rows.Size()))
-	for left := rows.Size(); left > 0 && ctx.Err() == nil; {
-		row, err := in.ReadBytes('\n')
-		if err != nil {
-			return err
+	defer out.release()
+
+	all := chunk.Range{To: rows.Size()}
+	count := all.Count(cmp.Or(l.ChunkSize, ChunkSize))
+	err = chunk.InOrder(ctx, count, chunk.Workers(), func() chunk.Worker {
+		w := &worker{layout: l, out: out, all: all, count: count, reader: chunk.Reader{Part: rows}}
+		if l.NewConverter != nil {
+			w.convert = l.NewConverter()
 		}
-		left -= int64(len(row))
-		out.Write(l.Rows(nil, row, left == 0))
+		return w
+	})
+	if err != nil {
+		return err
 	}
-	out.Write(l.Tail)
-	return errors.Join(ctx.Err(), out.Flush())
+	return out.finish()
 }
+
+type worker struct {
+	layout  Layout
+	convert Converter
+	out     sink
+	all     chunk.Range
+	count   int
+	reader  chunk.Reader
+	piece   piece
+}
+
+func (w *worker) Work(_ context.Context, i int) error {
+	rows, last, err := w.reader.Read(w.all.Piece(i, w.count))
+	if err != nil {
+		return err
+	}
+	p := &w.piece
+	p.first, p.last = i == 0, i == w.count-1
+	if w.convert == nil {
+		p.text = rows
+		return w.out.prepare(p)
+	}
+	p.text = p.text[:0]
+	if p.first {
+		p.text = append(p.text, w.layout.Head...)
+	}
+	p.text = w.convert(p.text, rows, last)
+	if p.last {
+		p.text = append(p.text, w.layout.Tail...)
+	}
+	return w.out.prepare(p)
+}
+
+func (w *worker) Emit() error { return w.out.write(&w.piece) }

@@ -1,0 +1,67 @@
+package chunk
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Worker handles one chunk at a time, in two steps.
+type Worker interface {
+	// Work runs beside that of other workers.
+	Work(ctx context.Context, i int) error
+	// Emit follows Work. It runs alone, and in the order of the chunks.
+	Emit() error
+}
+
+// Workers returns how many workers keep the cores busy when some time is spent
+// waiting to emit. It is capped, since each holds a chunk.
+func Workers() int { return min(runtime.GOMAXPROCS(0)+1, 16) }
+
+// InOrder handles chunks 0 to n-1 with at most the given number of workers.
+// It stops at the first error, and leaves nothing running.
+func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error {
+	team := make([]Worker, min(n, workers))
+	turns := make([]chan struct{}, len(team))
+	for k := range team {
+		team[k], turns[k] = newWorker(), make(chan struct{}, 1)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for k, worker := range team {
+		if k == 0 {
+			turns[k] <- struct{}{}
+		}
+		group.Go(func() (err error) {
+			defer catch(&err)
+			for i := k; i < n; i += len(team) {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if err := worker.Work(ctx, i); err != nil {
+					return err
+				}
+				select {
+				case <-turns[k]:
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+				if err := worker.Emit(); err != nil {
+					return err
+				}
+				turns[(k+1)%len(team)] <- struct{}{}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// catch keeps one damaged part from ending the process. Workers trust that rows
+// are checked, and run off the end of their buffer if a disk has changed them.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the staged part is not valid ndjson: %v", cause)
+	}
+}

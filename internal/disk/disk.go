@@ -88,3 +88,8 @@ func IgnoreMissing(err error) error {
 	}
 	return err
 }
+
+// Device returns the number of the file system that a file is on.
+func Device(info fs.FileInfo) uint64 {
+	return uint64(info.Sys().(*syscall.Stat_t).Dev) //nolint:unconvert // narrower on macOS
+}

@@ -2,6 +2,8 @@ package state
 
 import (
 	"encoding/json"
+	"reflect"
+	"slices"
 	"time"
 
 	"kayak/internal/column"
@@ -16,10 +18,30 @@ type Checkpoint struct {
 	Owner   string   `json:"owner"`
 	Cursors Cursors  `json:"cursors"`
 	Outputs []Output `json:"outputs,omitempty"`
+	// Places are the directories that may hold its work in progress.
+	Places []Place `json:"places,omitempty"`
 
-	RowsIn   int64 `json:"rows_in"` // rejects included
+	RowsIn   int64 `json:"rows_in"`  // rejects included
+	BytesIn  int64 `json:"bytes_in"` // of the good rows
 	Rejected int64 `json:"rejected"`
 	Gaps     []Gap `json:"gaps,omitempty"` // the latest few
+	// LostBytes is the sum of Bytes over all gaps ever.
+	LostBytes int64 `json:"lost_bytes,omitempty"`
+}
+
+// AddGap records a gap.
+func (c *Checkpoint) AddGap(gap Gap) {
+	const kept = 20
+	// A new slice each time, since clones share the old one.
+	c.Gaps = slices.Concat(c.Gaps[max(0, len(c.Gaps)+1-kept):], []Gap{gap})
+	c.LostBytes += gap.Bytes
+}
+
+// Clone returns a copy that moving c's cursors and counts does not change.
+func (c *Checkpoint) Clone() *Checkpoint {
+	clone := *c
+	clone.Cursors = c.Cursors.Clone()
+	return &clone
 }
 
 // Gap reports rows that were destroyed before kayak could land them.
@@ -37,14 +59,13 @@ type Output struct {
 	Address string `json:"address"` // such as output.s3.lake
 	// Connection is the address of the connection last declared for it.
 	Connection string `json:"connection,omitempty"`
-	// Places are the directories that may hold its work in progress.
-	Places []Place `json:"places,omitempty"`
 
 	// Sequence and Opened are those of the newest part.
 	Sequence int64     `json:"sequence"`
 	Opened   time.Time `json:"opened,omitzero"`
-	// Shared is set once another writer has taken one of its names.
-	Shared bool `json:"shared,omitempty"`
+	// Shared is the connection and directory, if any, where another writer
+	// has taken one of its names.
+	Shared string `json:"shared,omitempty"`
 	// Inferred holds the column types of earlier parts, in the encoder's terms.
 	Inferred json.RawMessage `json:"inferred,omitempty"`
 
@@ -52,6 +73,31 @@ type Output struct {
 	Closed []Part `json:"closed,omitempty"` // not yet published, oldest first
 
 	Published Tally `json:"published"`
+
+	// Single is set for a single_file output.
+	Single Single `json:"single,omitzero"`
+}
+
+// RejectsAddress is the Address of the output that takes a pipeline's rejects.
+const RejectsAddress = "rejects"
+
+// Single is the record of the one part that a single_file output makes of one
+// reading of its inputs.
+type Single struct {
+	Run     string `json:"run"`               // tells that reading from others
+	Rejects int64  `json:"rejects,omitempty"` // rows that the part lacks
+	Gaps    int64  `json:"gaps,omitempty"`
+}
+
+// Output returns the record of the output at address, which is empty if that
+// has never run.
+func (c *Checkpoint) Output(address string) Output {
+	for _, o := range c.Outputs {
+		if o.Address == address {
+			return o
+		}
+	}
+	return Output{Address: address}
 }
 
 // Place is a directory under a file connection's root.
@@ -82,6 +128,16 @@ func (o *Output) Backlog() (t Tally) {
 	return t
 }
 
+// Waiting counts the parts, open or closed, whose rows no reader can see yet.
+func (o *Output) Waiting() (t Tally) {
+	for _, p := range slices.Concat(o.Open, o.Closed) {
+		if !p.Visible {
+			t.Add(p)
+		}
+	}
+	return t
+}
+
 // Part is one file or object in the making.
 type Part struct {
 	ID       string    `json:"id"` // random
@@ -90,6 +146,8 @@ type Part struct {
 	Opened   time.Time `json:"opened"`
 	Naming   Naming    `json:"naming,omitempty"`
 	Encoding Encoding  `json:"encoding"`
+	// Name is set for a part that replaces whatever has that fixed name.
+	Name string `json:"name,omitempty"`
 
 	// Root is set for a live part: one that is written in place under that
 	// root. Any other part is staged in the state directory.
@@ -125,4 +183,11 @@ type Encoding struct {
 	Delimiter      string          `json:"delimiter,omitempty"`
 	HasHeader      bool            `json:"header,omitempty"`
 	EscapeFormulas bool            `json:"escape_formulas,omitempty"`
+}
+
+// Equal reports whether e and other make the same bytes.
+func (e Encoding) Equal(other Encoding) bool {
+	sameColumns := slices.Equal(e.Columns, other.Columns)
+	e.Columns, other.Columns = nil, nil
+	return sameColumns && reflect.DeepEqual(e, other)
 }

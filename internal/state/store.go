@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"hash/crc32"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -32,7 +34,10 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// UpdateCRC extends a checksum of the kind that state files carry.
+// NewCRC returns a checksum of the kind that state files carry.
+func NewCRC() hash.Hash32 { return crc32.New(castagnoli) }
+
+// UpdateCRC extends such a checksum.
 func UpdateCRC(crc uint32, data []byte) uint32 { return crc32.Update(crc, castagnoli, data) }
 
 // NewID returns 80 random bits as text that is safe in a name.
@@ -62,9 +67,14 @@ func (d Dir) Checkpoints() ([]*Checkpoint, error) {
 			continue
 		}
 		c, err := readCheckpoint(d.path("pipelines", e.Name()))
-		if errs = append(errs, err); c != nil {
-			all = append(all, c)
+		if errs = append(errs, err); c == nil {
+			continue
 		}
+		// A crash in mid-move leaves the old name in the checkpoint.
+		if name, err := url.PathUnescape(e.Name()); err == nil && fileName(name) == e.Name() {
+			c.Pipeline = name
+		}
+		all = append(all, c)
 	}
 	return all, errors.Join(errs...)
 }

@@ -52,7 +52,7 @@ func phrase(r *rand.Rand, from []string, n int, gap string) string {
 func Nested(dst []byte, id int, r *rand.Rand) []byte {
 	at := epoch.Add(time.Duration(id) * 250 * time.Millisecond).Format("2006-01-02T15:04:05.000Z")
 	user := r.IntN(100_000)
-	return fmt.Appendf(dst, `{"id":%d,"ts":%q,"level":%q,"trace":"%016x",`+
+	return fmt.Appendf(dst, `{"id":%d,"ts":%q,"level":%q,"service":"checkout","trace":"%016x",`+
 		`"user":{"id":%d,"email":"user%d@example.com","city":%q},`+
 		`"request":{"method":%q,"path":"/api/orders/%d","status":%d,"ms":%.2f},`+
 		`"tags":[%q,%q],"paid":%t,"message":%q}`,

@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"kayak/inputs"
+	"kayak/internal/batch"
+)
+
+// intake runs the inputs, and queues their batches in the order sent while
+// they are decoded side by side. It is the inputs' Sink.
+type intake struct {
+	screens []func(row []byte) error
+	jobs    chan job        // closed once every input has returned
+	ending  <-chan struct{} // closed once they have been told to, or have
+
+	// These are set before jobs is closed.
+	err      error
+	complete bool // every input reached its end
+}
+
+// job is a batch that may still be being decoded.
+type job struct {
+	batch   *batch.Batch
+	decoded chan struct{} // nil if there was nothing to do
+}
+
+func (j job) wait() *batch.Batch {
+	if j.decoded != nil {
+		<-j.decoded
+	}
+	return j.batch
+}
+
+func startIntake(ctx context.Context, stop <-chan struct{}, all []inputs.Input, screens []func([]byte) error) *intake {
+	ctx, cancel := context.WithCancel(ctx)
+	// Enough to keep the cores busy, and few enough to keep memory flat.
+	depth := min(2*runtime.GOMAXPROCS(0), 32)
+	group, running := errgroup.WithContext(ctx)
+	in := &intake{screens: screens, jobs: make(chan job, depth), ending: running.Done()}
+	go func() {
+		select {
+		case <-stop:
+		case <-running.Done():
+			<-ctx.Done()
+		}
+		cancel()
+	}()
+	for _, input := range all {
+		group.Go(func() error { return input.Run(running, in) })
+	}
+	go func() {
+		defer cancel()
+		in.err = group.Wait()
+		in.complete = in.err == nil && ctx.Err() == nil
+		close(in.jobs)
+	}()
+	return in
+}
+
+// Send implements inputs.Sink.
+func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
+	j := job{batch: b}
+	if b.Decode != nil || len(in.screens) > 0 {
+		j.decoded = make(chan struct{})
+	}
+	select {
+	case in.jobs <- j:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if j.decoded != nil {
+		go in.decode(j)
+	}
+	return nil
+}
+
+// decode does all that can reject a row, before any output has seen it.
+func (in *intake) decode(j job) {
+	defer close(j.decoded)
+	if j.batch.Decode != nil {
+		j.batch.Decode(j.batch)
+	}
+	for _, screen := range in.screens {
+		j.batch.Screen(screen)
+	}
+}
+
+// discard waits for the inputs, and tells those that wait why their batches
+// will not land.
+func (in *intake) discard(reason error) {
+	for j := range in.jobs {
+		b := j.wait()
+		if b.Done != nil {
+			b.Done(reason)
+		}
+		b.Release()
+	}
+}

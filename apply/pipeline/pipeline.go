@@ -1,0 +1,182 @@
+// Package pipeline moves rows from inputs to outputs, exactly once.
+//
+// Batches are decoded on all cores (intake.go) and appended to every output in
+// the order sent (this file). Meanwhile a commit syncs what has been appended
+// and saves a checkpoint (commit.go), and each output publishes its closed parts.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kayak/inputs"
+	"kayak/internal/batch"
+	"kayak/internal/state"
+	"kayak/outputs"
+)
+
+// Pipeline is one run of a pipeline from a checkpoint. Set its fields, then
+// call Run once.
+type Pipeline struct {
+	State      state.Dir
+	Checkpoint *state.Checkpoint // Run keeps it current
+	Inputs     []inputs.Input
+	// Screens refuse the rows that some output cannot hold.
+	Screens []func(row []byte) error
+	Outputs []outputs.Writer
+	Rejects outputs.Writer
+	// Changed is signalled by the writers' outputs.Env.
+	Changed <-chan struct{}
+	// Observe is told of each checkpoint once it is saved, and must not change it.
+	Observe func(*state.Checkpoint)
+	Log     *slog.Logger
+
+	writers  []outputs.Writer // Outputs and Rejects
+	commits  committer
+	rejected rejectLog
+}
+
+// Run moves rows until the inputs end or stop is closed. It then closes every
+// part and returns when they are published.
+//
+// If ctx ends first, Run saves a checkpoint of what it has read and returns
+// without waiting for any destination; parts that are open stay open for the
+// next run. After an error, the next run starts from the last checkpoint.
+func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
+	p.writers = append(slices.Clone(p.Outputs), p.Rejects)
+	p.commits = committer{Pipeline: p, result: make(chan error, 1)}
+
+	publishing, endPublishing := context.WithCancel(ctx)
+	publishers, publishing := errgroup.WithContext(publishing)
+	for _, w := range p.writers {
+		publishers.Go(func() error { return w.Publish(publishing) })
+	}
+	in := startIntake(publishing, stop, p.Inputs, p.Screens)
+
+	err := p.loop(publishing, in)
+	endPublishing()
+	publishErr := publishers.Wait()
+	if err == nil {
+		err = p.commits.flush() // records what was published at the last moment
+	}
+	p.commits.abandon(err)
+	in.discard(err)
+	for _, w := range p.writers {
+		w.Close()
+	}
+	return errors.Join(err, publishErr, in.err)
+}
+
+// loop is the one goroutine that appends, rotates and starts commits. It
+// returns nil once the intake has ended, and either ctx has too or every
+// part is published.
+func (p *Pipeline) loop(ctx context.Context, in *intake) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var armed time.Time
+	jobs, ending, interrupted := in.jobs, in.ending, ctx.Done()
+	for {
+		status := p.status()
+		if jobs == nil && (interrupted == nil || in.err != nil || !status.Pending) {
+			return nil
+		}
+		if next := earliest(status.Due, p.commits.poll()); !next.IsZero() && (armed.IsZero() || next.Before(armed)) {
+			armed = next
+			timer.Reset(time.Until(next))
+		}
+		accept := jobs
+		if status.Full && ending != nil {
+			accept = nil
+		}
+
+		var err error
+		select {
+		case j, ok := <-accept:
+			if ok {
+				err = p.append(j.wait())
+			} else if jobs = nil; ctx.Err() == nil && in.err == nil {
+				err = p.each(func(w outputs.Writer) error { return w.Finish(in.complete) })
+			}
+		case <-timer.C:
+			armed = time.Time{}
+			err = p.each(func(w outputs.Writer) error { return w.Rotate(time.Now()) })
+		case <-p.Changed:
+			p.commits.urgent = true
+		case err = <-p.commits.result:
+			p.commits.running = false
+		case <-ending:
+			ending = nil // the few batches under way go in, however full the backlog
+		case <-interrupted:
+			interrupted = nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// append gives b to every output, and only then moves the cursors past it.
+func (p *Pipeline) append(b *batch.Batch) error {
+	defer b.Release()
+	p.commits.add(b)
+	now := time.Now()
+	for _, w := range p.Outputs {
+		if err := w.Append(b, now); err != nil {
+			return err
+		}
+	}
+	if len(b.Rejects) > 0 {
+		p.rejected.note(p.Log, b, now)
+		if err := appendRejects(p.Rejects, b, now); err != nil {
+			return err
+		}
+	}
+	p.Checkpoint.RowsIn += int64(len(b.Rows) + len(b.Rejects))
+	p.Checkpoint.BytesIn += int64(len(b.Data))
+	p.Checkpoint.Rejected += int64(len(b.Rejects))
+	p.report(b.Gaps)
+	if b.Advance != nil {
+		b.Advance(&p.Checkpoint.Cursors)
+	}
+	return nil
+}
+
+func (p *Pipeline) report(gaps []state.Gap) {
+	for _, gap := range gaps {
+		p.Log.Warn("gap", "source", gap.Source, "reason", gap.Reason)
+		p.Checkpoint.AddGap(gap)
+	}
+}
+
+// status sums up the writers.
+func (p *Pipeline) status() (all outputs.Status) {
+	for _, w := range p.writers {
+		s := w.Status()
+		all.Due = earliest(all.Due, s.Due)
+		all.Full = all.Full || s.Full
+		all.Pending = all.Pending || s.Pending
+	}
+	return all
+}
+
+func (p *Pipeline) each(do func(outputs.Writer) error) error {
+	for _, w := range p.writers {
+		if err := do(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

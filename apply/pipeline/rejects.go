@@ -1,0 +1,65 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"log/slog"
+	"time"
+	"unicode/utf8"
+
+	"kayak/internal/batch"
+	"kayak/outputs"
+)
+
+// rejectRow is a line of a file under rejects/.
+type rejectRow struct {
+	Time   time.Time `json:"time"`
+	Source string    `json:"source"`
+	Line   int64     `json:"line"`   // from 1
+	Offset int64     `json:"offset"` // from 0
+	Reason string    `json:"reason"`
+	// Row holds the row's bytes if they are UTF-8, and RowBase64 if not.
+	Row       string `json:"row,omitempty"`
+	RowBase64 []byte `json:"row_base64,omitempty"`
+	// Size is set if the row was too long to keep whole.
+	Size int64 `json:"size,omitempty"`
+}
+
+// appendRejects writes b's rejects as rows of their own.
+func appendRejects(w outputs.Writer, b *batch.Batch, now time.Time) error {
+	out := batch.New(b.Source)
+	defer out.Release()
+	for i, r := range b.Rejects {
+		row := rejectRow{Time: now.UTC(), Source: b.Source, Line: r.At.Line + 1, Offset: r.At.Offset, Reason: r.Reason, Size: r.Size}
+		if utf8.Valid(r.Bytes) {
+			row.Row = string(r.Bytes)
+		} else {
+			row.RowBase64 = r.Bytes
+		}
+		line, err := json.Marshal(row)
+		if err != nil {
+			return err
+		}
+		out.Data = append(out.Data, line...)
+		out.EndRow(0, 0)
+		// A reject may be a hundred times the size of its row.
+		if len(out.Data) >= batch.Size || i == len(b.Rejects)-1 {
+			if err := w.Append(out, now); err != nil {
+				return err
+			}
+			out.Data, out.Rows = out.Data[:0], out.Rows[:0]
+		}
+	}
+	return nil
+}
+
+// rejectLog mentions rejects in the log, once a minute at most.
+type rejectLog struct{ last time.Time }
+
+func (l *rejectLog) note(log *slog.Logger, b *batch.Batch, now time.Time) {
+	if now.Sub(l.last) < time.Minute {
+		return
+	}
+	l.last = now
+	first := b.Rejects[0]
+	log.Warn("rejected a row", "source", b.Source, "line", first.At.Line+1, "reason", first.Reason)
+}

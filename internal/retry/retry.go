@@ -1,0 +1,21 @@
+// Package retry sets the pace at which kayak tries again.
+package retry
+
+import (
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// Longest is the pause that a long run of failures settles at, before jitter.
+const Longest = 10 * time.Second
+
+// NewBackOff returns pauses that start short, double, and never run out.
+func NewBackOff() backoff.BackOff {
+	return &backoff.ExponentialBackOff{
+		InitialInterval:     50 * time.Millisecond,
+		RandomizationFactor: 0.25,
+		Multiplier:          2,
+		MaxInterval:         Longest,
+	}
+}

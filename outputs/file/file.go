@@ -1,0 +1,112 @@
+// Package file is the destination that stores parts under a directory.
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"kayak/internal/disk"
+	"kayak/internal/sandbox"
+	"kayak/outputs"
+)
+
+// Destination is a root directory. It holds no handle, so each call finds the
+// directories as they are then, and creates those that are missing.
+//
+// An object is written to a work file and then linked to its name, which
+// replaces nothing. Until Release, the work file's link proves whose the name is.
+type Destination struct {
+	Sandbox sandbox.Sandbox
+	Root    string
+	// Owner tells one pipeline's work files from those of others.
+	Owner string
+	Mode  fs.FileMode
+}
+
+// CanReadBack implements outputs.Destination.
+func (Destination) CanReadBack(context.Context, string) (bool, error) { return true, nil }
+
+// Publish implements outputs.Destination.
+func (d Destination) Publish(_ context.Context, o outputs.Object) error {
+	return d.In(o.Dir, func(dir *os.Root) error {
+		work := d.WorkName(o.ID)
+		switch ours, err := sameFile(dir, work, o.Name); {
+		case err != nil:
+			return err
+		case ours:
+			return disk.SyncDir(dir, ".")
+		}
+		if err := d.write(dir, work, o); err != nil {
+			// The disk may be full, and this gives the room back.
+			return errors.Join(err, disk.IgnoreMissing(dir.Remove(work)))
+		}
+		if !o.Replace {
+			return link(dir, work, o.Name)
+		}
+		if err := dir.Rename(work, o.Name); err != nil {
+			return err
+		}
+		return disk.SyncDir(dir, ".")
+	})
+}
+
+// write makes a durable work file of o.
+func (d Destination) write(dir *os.Root, work string, o outputs.Object) error {
+	// An earlier attempt's file may have other links, so it is never reused.
+	if err := disk.IgnoreMissing(dir.Remove(work)); err != nil {
+		return err
+	}
+	f, err := dir.OpenFile(work, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.Mode)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if old, err := dir.Lstat(o.Name); o.Replace && err == nil && old.Mode().IsRegular() {
+		if err := f.Chmod(old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if err := o.Write(f); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	return disk.SyncDir(dir, ".")
+}
+
+// Link gives a durable work file that the caller wrote its name. It is
+// Publish without the writing.
+func (d Destination) Link(o outputs.Object) error {
+	return d.In(o.Dir, func(dir *os.Root) error { return link(dir, d.WorkName(o.ID), o.Name) })
+}
+
+func link(dir *os.Root, work, name string) error {
+	switch err := dir.Link(work, name); {
+	case errors.Is(err, fs.ErrExist):
+		if ours, err := sameFile(dir, work, name); !ours {
+			return cmp.Or(err, fmt.Errorf("%s: %w", name, outputs.ErrNameTaken))
+		}
+	case err != nil:
+		return err
+	}
+	return disk.SyncDir(dir, ".")
+}
+
+func sameFile(dir *os.Root, a, b string) (bool, error) {
+	infoA, errA := dir.Lstat(a)
+	infoB, errB := dir.Lstat(b)
+	if errA != nil || errB != nil {
+		return false, cmp.Or(disk.IgnoreMissing(errA), disk.IgnoreMissing(errB))
+	}
+	return os.SameFile(infoA, infoB), nil
+}
+
+// Release implements outputs.Destination.
+func (d Destination) Release(o outputs.Object) error {
+	return d.In(o.Dir, func(dir *os.Root) error { return disk.IgnoreMissing(dir.Remove(d.WorkName(o.ID))) })
+}

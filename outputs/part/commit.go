@@ -1,0 +1,143 @@
+package part
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"kayak/internal/disk"
+	"kayak/internal/state"
+	"kayak/outputs"
+)
+
+// InPlaceError is a failure to write a live part that staging could avoid.
+type InPlaceError struct {
+	Output string // its address
+	Err    error
+}
+
+func (e *InPlaceError) Error() string { return e.Err.Error() }
+func (e *InPlaceError) Unwrap() error { return e.Err }
+
+// snapshot is a part as it stood when a commit began.
+type snapshot struct {
+	state.Part
+	of     *part
+	closed bool
+}
+
+// Prepare implements outputs.Writer.
+func (w *Writer) Prepare() outputs.Commit {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	record := w.record
+	record.Closed = make([]state.Part, len(w.backlog.parts))
+	for i, p := range w.backlog.parts {
+		record.Closed[i] = p.Part
+	}
+	var open snapshot
+	if w.open != nil {
+		open = snapshot{Part: w.open.Part, of: w.open}
+		record.Open = []state.Part{open.Part}
+	}
+	touched, version, done, gaps := w.toSync(w.touched), w.backlog.version, w.done, w.gaps
+	w.syncing, w.touched, w.done, w.gaps, w.scratch = w.touched, nil, nil, nil, nil
+
+	return outputs.Commit{
+		Record: record,
+		Gaps:   gaps,
+		Sync: func() error {
+			if err := w.sync(touched); err != nil {
+				return err
+			}
+			for _, s := range touched {
+				s.of.promised = s.Size
+			}
+			return nil
+		},
+		Saved: func() error {
+			w.mu.Lock()
+			w.backlog.saved = version
+			w.mu.Unlock()
+			signal(w.ready)
+			w.release(done)
+			return w.reveal(open)
+		},
+	}
+}
+
+func (w *Writer) toSync(parts []*part) []snapshot {
+	all := make([]snapshot, len(parts))
+	for i, p := range parts {
+		all[i] = snapshot{Part: p.Part, of: p, closed: p != w.open}
+	}
+	return all
+}
+
+// sync makes the parts durable, side by side so that the file system can
+// share the work, and closes the files of the closed ones.
+func (w *Writer) sync(parts []snapshot) error {
+	var group errgroup.Group
+	for _, s := range parts {
+		group.Go(func() error {
+			return w.blame(&s.Part, s.of.spool, s.of.spool.sync(w.locate(&s.Part), s.closed))
+		})
+	}
+	return group.Wait()
+}
+
+// reveal gives an open live part its name, which a checkpoint now has.
+func (w *Writer) reveal(s snapshot) error {
+	if !s.Live() || s.Visible {
+		return nil
+	}
+	switch err := w.locate(&s.Part).Link(object(&s.Part)); {
+	case errors.Is(err, outputs.ErrNameTaken):
+		w.yield(&s.Part)
+		return nil
+	case err != nil:
+		return w.blame(&s.Part, s.of.spool, err)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s.of.Visible = true
+	w.done = append(w.done, s.Part)
+	w.env.Changed()
+	return nil
+}
+
+// release removes the work files of parts that a checkpoint no longer needs
+// them for. Any that remain are swept up when the pipeline next starts.
+func (w *Writer) release(parts []state.Part) {
+	for _, p := range parts {
+		l := w.locate(&p)
+		err := l.Release(outputs.Object{Dir: l.dir, ID: p.ID})
+		if !p.Live() && w.spec.Destination != nil {
+			err = errors.Join(err, w.spec.Destination.Release(object(&p)))
+		}
+		if err != nil {
+			w.env.Log.Warn("cannot remove a work file", "error", err)
+		}
+	}
+}
+
+// blame adds to a failure on p's file what the pipeline needs to act on it.
+func (w *Writer) blame(p *state.Part, s *spool, err error) error {
+	switch {
+	case errors.Is(err, ErrDisturbed):
+		return fmt.Errorf("the open part %s %w", w.locate(p), err)
+	case err == nil, !p.Live():
+		return err
+	case disk.IsFull(err) && sameDisk(s.file, w.spec.Staging.Root):
+		return err // staging would only need the room twice
+	}
+	return &InPlaceError{Output: w.record.Address, Err: err}
+}
+
+func sameDisk(f *os.File, dir string) bool {
+	a, errA := f.Stat()
+	b, errB := os.Stat(dir)
+	return errA == nil && errB == nil && disk.Device(a) == disk.Device(b)
+}

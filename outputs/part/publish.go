@@ -1,0 +1,144 @@
+package part
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"kayak/internal/retry"
+	"kayak/internal/state"
+	"kayak/outputs"
+	"kayak/outputs/format"
+)
+
+// Publish implements outputs.Writer. Parts go one at a time, oldest first.
+func (w *Writer) Publish(ctx context.Context) error {
+	pauses := retry.NewBackOff()
+	for {
+		w.mu.Lock()
+		p, ok := w.backlog.next()
+		ok = ok && w.publishable()
+		w.mu.Unlock()
+		if !ok {
+			select {
+			case <-w.ready:
+				continue
+			case <-ctx.Done():
+				return nil
+			}
+		}
+
+		err := w.attempt(ctx, &p)
+		switch {
+		case errors.Is(err, state.ErrNeedsRepair):
+			return err
+		case ctx.Err() != nil:
+			return nil
+		case err == nil:
+			pauses.Reset()
+			continue
+		}
+		w.setFailure(fmt.Errorf("publish %s: %w", object(&p).Name, err))
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-w.hurry:
+			pauses.Reset()
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// attempt takes the oldest part one step on: to its name, or to its destination.
+func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
+	if p.Naming == state.Undecided {
+		readsBack, err := w.spec.Destination.CanReadBack(ctx, p.Dir)
+		if err == nil {
+			w.learn(p.Dir, readsBack)
+		}
+		return err
+	}
+	inferred, err := w.store(ctx, p)
+	if errors.Is(err, outputs.ErrNameTaken) && p.Naming == state.Plain {
+		w.yield(p)
+		return nil
+	}
+	lost, isLost := errors.AsType[*lostError](err)
+	if err != nil && !isLost {
+		return err
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if isLost {
+		w.gaps = append(w.gaps, lost.gap)
+	} else {
+		w.published(p, inferred)
+	}
+	w.backlog.pop()
+	w.done = append(w.done, *p)
+	w.env.Changed()
+	return nil
+}
+
+// store publishes p, and returns the column types that encoding it inferred.
+func (w *Writer) store(ctx context.Context, p *state.Part) (inferred json.RawMessage, err error) {
+	w.mu.Lock()
+	known, ours := w.record.Inferred, w.backlog.parts[0].spool != nil
+	w.mu.Unlock()
+	if p.Visible && ours {
+		return nil, nil // it was found whole and in place when it closed
+	}
+	f, err := w.reopen(p)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	o := object(p)
+	switch {
+	case p.Visible:
+		return nil, nil
+	case p.Live():
+		return nil, w.locate(p).Link(o)
+	}
+	encoded := false
+	o.Write = func(out io.Writer) (err error) {
+		encoded = true
+		inferred, err = format.Encode(ctx, out, p.Encoding, io.NewSectionReader(f, 0, p.Size), known)
+		return err
+	}
+	err = w.spec.Destination.Publish(ctx, o)
+	if err == nil && !encoded {
+		// It was there already, but later parts still need its column types.
+		err = o.Write(io.Discard)
+	}
+	return inferred, err
+}
+
+func (w *Writer) published(p *state.Part, inferred json.RawMessage) {
+	w.record.Published.Add(*p)
+	if inferred != nil {
+		w.record.Inferred = inferred
+	}
+	if !p.Live() {
+		w.detour = false
+	}
+	if w.failure != nil && !w.detour {
+		w.failure = nil
+		w.env.Log.Info("publishing works again")
+	}
+}
+
+// setFailure logs err unless it is the one that was logged last.
+func (w *Writer) setFailure(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.failure == nil || w.failure.Error() != err.Error() {
+		w.env.Log.Warn("cannot publish; rows wait on disk, and kayak keeps trying", "error", err)
+	}
+	w.failure = err
+	w.env.Changed()
+}

@@ -1,0 +1,101 @@
+package part
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"kayak/internal/state"
+	"kayak/outputs"
+	"kayak/outputs/file"
+)
+
+// Resume returns a writer that carries on from an output's record. The open
+// part is cut back to its recorded length. It stays open if spec would make
+// the same kind of part in the same place, and is closed otherwise.
+func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Writer {
+	w := &Writer{
+		spec: spec, env: env, record: record, inPlace: canBeLive(spec),
+		ready: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
+	}
+	w.record.Open, w.record.Closed, w.record.Connection = nil, nil, spec.Connection
+	w.detour = spec.Detour && w.inPlace != nil
+	for _, p := range record.Closed {
+		w.enqueue(w.adopt(p))
+	}
+	for _, p := range record.Open {
+		w.resumeOpen(w.adopt(p), now)
+	}
+	return w
+}
+
+// adopt takes over a recorded part, following a live one whose root was moved.
+func (w *Writer) adopt(p state.Part) *part {
+	if root := w.spec.Disk.Root; p.Live() && root != "" && root != p.Root {
+		moved := p
+		moved.Root = root
+		if _, err := os.Lstat(w.locate(&moved).String()); err == nil {
+			p = moved
+		}
+	}
+	return &part{Part: p, promised: p.Size}
+}
+
+func (w *Writer) resumeOpen(p *part, now time.Time) {
+	if p.Name != "" && (p.Name != w.spec.fixedName || !w.wouldMake(&p.Part)) {
+		w.discard(p) // half of a single file is never published
+		return
+	}
+	f, err := w.reopen(&p.Part)
+	if lost, ok := errors.AsType[*lostError](err); ok {
+		w.gaps = append(w.gaps, lost.gap)
+		w.discard(p)
+		return
+	}
+	switch {
+	case err != nil && p.Name != "":
+		w.env.Log.Error("the file will not be written in this run", "error", err)
+		w.discard(p)
+		return
+	case err != nil:
+		w.enqueue(p) // Publish meets the same error, and retries or reports it
+		return
+	}
+	p.spool = &spool{file: f, size: p.Size, listed: true}
+	w.open = p
+	if p.Opened.Before(now) {
+		now = now.Add(p.Opened.Sub(now)) // keeps the monotonic reading
+	}
+	p.due = w.spec.Rotation.Due(now)
+	if !w.wouldMake(&p.Part) || w.spec.Rotation.Full(p.Rows, p.Bytes) {
+		w.closeOpen()
+	} else if p.Live() && !p.Visible {
+		w.env.Changed()
+	}
+}
+
+func (w *Writer) wouldMake(p *state.Part) bool {
+	root := ""
+	if w.inPlace != nil {
+		root = w.spec.Disk.Root
+	}
+	return !w.spec.Retired && !w.detour && p.Root == root && p.Dir == w.spec.Dir && p.Encoding.Equal(w.spec.Encoding)
+}
+
+// discard forgets a part that is neither open nor in the backlog.
+func (w *Writer) discard(p *part) {
+	w.done = append(w.done, p.Part)
+	w.env.Changed()
+}
+
+// Sweep removes from dir the work files that the checkpoint does not need.
+func Sweep(c *state.Checkpoint, d file.Destination, dir string) error {
+	needed := make(map[string]bool)
+	for _, o := range c.Outputs {
+		for _, p := range slices.Concat(o.Open, o.Closed) {
+			needed[p.ID] = !p.Visible
+		}
+	}
+	return d.Sweep(dir, func(id string) bool { return needed[id] })
+}

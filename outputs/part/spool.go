@@ -1,0 +1,101 @@
+package part
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"kayak/internal/disk"
+)
+
+// ErrDisturbed says that somebody else deleted, moved or changed a file that
+// was being written.
+var ErrDisturbed = errors.New("was deleted, moved or changed while it was being written")
+
+// spool is the open file of a part. One goroutine appends while another syncs.
+type spool struct {
+	file *os.File
+	size int64
+
+	mu     sync.Mutex // orders sync and close
+	listed bool       // its entry in the directory is durable
+	closed bool
+	err    error // a failed sync is never tried again: the kernel forgets the failure
+}
+
+func (s *spool) append(data []byte) error {
+	info, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() != s.size {
+		return ErrDisturbed
+	}
+	n, err := s.file.Write(data)
+	s.size += int64(n)
+	return err
+}
+
+// sync makes the file durable, and checks that it is still at l. If it
+// is the last time, it closes the file. After a failure the file stays open,
+// so that abandon can reach it wherever it is.
+func (s *spool) sync(l location, last bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed || s.err != nil {
+		return s.err
+	}
+	if s.err = disk.SyncData(s.file); s.err == nil {
+		s.err = s.check(l)
+	}
+	if s.err == nil && last {
+		s.closed, s.err = true, s.file.Close()
+	}
+	return s.err
+}
+
+func (s *spool) check(l location) error {
+	ours, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	return l.In(l.dir, func(dir *os.Root) error {
+		switch found, err := dir.Lstat(l.name); {
+		case errors.Is(err, fs.ErrNotExist), err == nil && !os.SameFile(ours, found):
+			return ErrDisturbed
+		case err != nil, s.listed:
+			return err
+		}
+		s.listed = true
+		return disk.SyncDir(dir, ".")
+	})
+}
+
+// abandon cuts off what lies past size, and closes the file. The next writer
+// would cut it too, but cannot find a file that has been moved.
+func (s *spool) abandon(size int64) error {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	defer s.file.Close()
+	_, err := cut(s.file, size)
+	return err
+}
+
+// cut drops, durably, what f holds past size. It returns how much f then holds.
+func cut(f *os.File, size int64) (int64, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if info.Size() <= size {
+		return info.Size(), nil
+	}
+	if err := f.Truncate(size); err != nil {
+		return 0, fmt.Errorf("cut the unrecorded tail: %w", err)
+	}
+	return size, f.Sync()
+}

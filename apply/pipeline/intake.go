@@ -44,10 +44,9 @@ func startIntake(ctx context.Context, stop <-chan struct{}, all []inputs.Input, 
 	go func() {
 		select {
 		case <-stop:
-		case <-running.Done():
-			<-ctx.Done()
+			cancel()
+		case <-ctx.Done():
 		}
-		cancel()
 	}()
 	for _, input := range all {
 		group.Go(func() error { return input.Run(running, in) })

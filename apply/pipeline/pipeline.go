@@ -51,6 +51,16 @@ func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
 	p.writers = append(slices.Clone(p.Outputs), p.Rejects)
 	p.commits = committer{Pipeline: p, result: make(chan error, 1)}
 
+	defer func() {
+		for _, w := range p.writers {
+			w.Close()
+		}
+	}()
+	// What the writers found as they resumed is recorded before they add to it.
+	if err := p.commits.flush(); err != nil {
+		return err
+	}
+
 	publishing, endPublishing := context.WithCancel(ctx)
 	publishers, publishing := errgroup.WithContext(publishing)
 	for _, w := range p.writers {
@@ -66,9 +76,6 @@ func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
 	}
 	p.commits.abandon(err)
 	in.discard(err)
-	for _, w := range p.writers {
-		w.Close()
-	}
 	return errors.Join(err, publishErr, in.err)
 }
 

@@ -74,6 +74,8 @@ type Output struct {
 
 	Published Tally `json:"published"`
 
+	// Rolled is the time in the name of a rolling_file's newest backup.
+	Rolled time.Time `json:"rolled,omitzero"`
 	// Single is set for a single_file output.
 	Single Single `json:"single,omitzero"`
 }
@@ -146,8 +148,11 @@ type Part struct {
 	Opened   time.Time `json:"opened"`
 	Naming   Naming    `json:"naming,omitempty"`
 	Encoding Encoding  `json:"encoding"`
-	// Name is set for a part that replaces whatever has that fixed name.
+	// Name is set for a part with a fixed name: a single_file if it is staged,
+	// and a rolling_file if it is live.
 	Name string `json:"name,omitempty"`
+	// Rolled is set for a rolling_file that is to become the backup of that time.
+	Rolled time.Time `json:"rolled,omitzero"`
 
 	// Root is set for a live part: one that is written in place under that
 	// root. Any other part is staged in the state directory.
@@ -158,11 +163,17 @@ type Part struct {
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`         // of the rows, before encoding
 	Size  int64  `json:"size"`          // of its file
-	CRC   uint32 `json:"crc,omitempty"` // Castagnoli, of a staged file
+	CRC   uint32 `json:"crc,omitempty"` // Castagnoli, of a staged file or a live one's first KiB
 }
 
 // Live reports whether p is written in place.
 func (p *Part) Live() bool { return p.Root != "" }
+
+// Rolling reports whether p is a rolling_file.
+func (p *Part) Rolling() bool { return p.Live() && p.Name != "" }
+
+// Single reports whether p is a single_file.
+func (p *Part) Single() bool { return !p.Live() && p.Name != "" }
 
 // Naming is the form of a part's name. It is in the checkpoint before the
 // part takes the name.

@@ -45,7 +45,7 @@ func (d Destination) Publish(_ context.Context, o outputs.Object) error {
 			return errors.Join(err, disk.IgnoreMissing(dir.Remove(work)))
 		}
 		if !o.Replace {
-			return link(dir, work, o.Name)
+			return LinkNew(dir, work, o.Name)
 		}
 		if err := dir.Rename(work, o.Name); err != nil {
 			return err
@@ -82,13 +82,15 @@ func (d Destination) write(dir *os.Root, work string, o outputs.Object) error {
 // Link gives a durable work file that the caller wrote its name. It is
 // Publish without the writing.
 func (d Destination) Link(o outputs.Object) error {
-	return d.In(o.Dir, func(dir *os.Root) error { return link(dir, d.WorkName(o.ID), o.Name) })
+	return d.In(o.Dir, func(dir *os.Root) error { return LinkNew(dir, d.WorkName(o.ID), o.Name) })
 }
 
-func link(dir *os.Root, work, name string) error {
-	switch err := dir.Link(work, name); {
+// LinkNew durably gives the file old a second name. It is safe to repeat, and
+// fails with outputs.ErrNameTaken if another file has the name.
+func LinkNew(dir *os.Root, old, name string) error {
+	switch err := dir.Link(old, name); {
 	case errors.Is(err, fs.ErrExist):
-		if ours, err := sameFile(dir, work, name); !ours {
+		if ours, err := sameFile(dir, old, name); !ours {
 			return cmp.Or(err, fmt.Errorf("%s: %w", name, outputs.ErrNameTaken))
 		}
 	case err != nil:

@@ -63,6 +63,9 @@ func (w *Writer) Prepare() outputs.Commit {
 			w.mu.Unlock()
 			signal(w.ready)
 			w.release(done)
+			if open.Rolling() && len(record.Closed) > 0 {
+				return nil // an older file may still have the name
+			}
 			return w.reveal(open)
 		},
 	}
@@ -93,8 +96,8 @@ func (w *Writer) reveal(s snapshot) error {
 	if !s.Live() || s.Visible {
 		return nil
 	}
-	switch err := w.locate(&s.Part).Link(object(&s.Part)); {
-	case errors.Is(err, outputs.ErrNameTaken):
+	switch err := w.link(&s.Part); {
+	case errors.Is(err, outputs.ErrNameTaken) && s.Name == "":
 		w.yield(&s.Part)
 		return nil
 	case err != nil:
@@ -106,6 +109,18 @@ func (w *Writer) reveal(s snapshot) error {
 	w.done = append(w.done, s.Part)
 	w.env.Changed()
 	return nil
+}
+
+// link gives a live part its name.
+func (w *Writer) link(p *state.Part) error {
+	l := w.locate(p)
+	err := l.Link(object(p))
+	if p.Rolling() && errors.Is(err, outputs.ErrNameTaken) {
+		if err = setAside(l.Destination, p); err == nil {
+			err = l.Link(object(p))
+		}
+	}
+	return err
 }
 
 // release removes the work files of parts that a checkpoint no longer needs

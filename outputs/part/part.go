@@ -2,10 +2,6 @@ package part
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -28,13 +24,42 @@ type part struct {
 	promised int64
 }
 
+// headBytes is how much of a live part its checksum covers: enough to know it
+// from another file of the same name.
+const headBytes = 1024
+
+// checked returns how many of the first size bytes of p its checksum covers.
+func checked(p *state.Part, size int64) int64 {
+	if p.Live() {
+		return min(size, headBytes)
+	}
+	return size
+}
+
+// weight is what counts towards max_bytes. A rolling file may hold more than
+// the rows that this writer knows of.
+func (p *part) weight() int64 {
+	if p.Rolling() {
+		return p.Size
+	}
+	return p.Bytes
+}
+
+// add appends data to p's file.
+func (p *part) add(data []byte) error {
+	before := checked(&p.Part, p.Size)
+	p.Size += int64(len(data))
+	p.CRC = state.UpdateCRC(p.CRC, data[:checked(&p.Part, p.Size)-before])
+	return p.spool.append(data)
+}
+
 func object(p *state.Part) outputs.Object {
 	return outputs.Object{
 		Dir:         p.Dir,
 		Name:        cmp.Or(p.Name, name(p, format.Extension(p.Encoding))),
 		ID:          p.ID,
 		Unique:      p.Naming == state.Unique && p.Name == "",
-		Replace:     p.Name != "",
+		Replace:     p.Single(),
 		ContentType: format.ContentType(p.Encoding),
 		SizeHint:    p.Bytes,
 	}
@@ -66,60 +91,4 @@ func (l location) open(flag int) (f *os.File, err error) {
 		return err
 	})
 	return f, err
-}
-
-// lostError says that a part's rows are beyond recovery.
-type lostError struct{ gap state.Gap }
-
-func (e *lostError) Error() string { return e.gap.Source + ": " + e.gap.Reason }
-
-// reopen returns p's file, holding just what the checkpoint says. The error
-// is a *lostError if the file is gone or, being the user's to change, is short.
-func (w *Writer) reopen(p *state.Part) (*os.File, error) {
-	l := w.locate(p)
-	lost := func(bytes int64, reason string) error {
-		return &lostError{state.Gap{Time: time.Now().UTC(), Source: l.String(), Reason: reason, Bytes: bytes}}
-	}
-	if _, err := os.Lstat(l.String()); errors.Is(err, fs.ErrNotExist) {
-		if p.Visible {
-			return nil, lost(0, fmt.Sprintf("the open part was deleted or moved after %d rows had landed in it; later rows go to a new part", p.Rows))
-		}
-		return nil, lost(p.Bytes, fmt.Sprintf("the file was deleted before its %d rows were published", p.Rows))
-	}
-	f, err := l.open(0)
-	if err != nil {
-		return nil, err
-	}
-	size, err := cut(f, p.Size)
-	switch {
-	case err != nil:
-	case size < p.Size && p.Visible:
-		err = lost(p.Size-size, fmt.Sprintf("the open part was cut from %d to %d bytes after its rows had landed; later rows go to a new part", p.Size, size))
-	case size < p.Size:
-		err = damaged(l, p, fmt.Sprintf("has %d of its %d bytes", size, p.Size))
-	case !p.Live():
-		err = verify(f, l, p)
-	}
-	if err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
-}
-
-func verify(f *os.File, l location, p *state.Part) error {
-	sum := state.NewCRC()
-	buffer := make([]byte, min(p.Size+1, 256<<10))
-	if _, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, p.Size), buffer); err != nil {
-		return err
-	}
-	if sum.Sum32() != p.CRC {
-		return damaged(l, p, "does not match its checksum")
-	}
-	return nil
-}
-
-func damaged(l location, p *state.Part, how string) error {
-	return fmt.Errorf("state %w: the staged part %s %s: restore it from a backup, or move it away to go on without its %d rows",
-		state.ErrNeedsRepair, l, how, p.Rows)
 }

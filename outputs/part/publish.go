@@ -62,7 +62,10 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 		return err
 	}
 	inferred, err := w.store(ctx, p)
-	if errors.Is(err, outputs.ErrNameTaken) && p.Naming == state.Plain {
+	switch taken := errors.Is(err, outputs.ErrNameTaken); {
+	case taken && !p.Rolled.IsZero():
+		return w.postpone(p)
+	case taken && p.Naming == state.Plain && p.Name == "":
 		w.yield(p)
 		return nil
 	}
@@ -79,6 +82,10 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 		w.published(p, inferred)
 	}
 	w.backlog.pop()
+	if p.Rolling() && p.Visible && len(w.backlog.parts) > 0 {
+		// The next may take the name once no restart would look for p under it.
+		w.backlog.mark(w.backlog.parts[0])
+	}
 	w.done = append(w.done, *p)
 	w.env.Changed()
 	return nil
@@ -86,6 +93,9 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 
 // store publishes p, and returns the column types that encoding it inferred.
 func (w *Writer) store(ctx context.Context, p *state.Part) (inferred json.RawMessage, err error) {
+	if !p.Rolled.IsZero() {
+		return nil, w.backUp(p)
+	}
 	w.mu.Lock()
 	known, ours := w.record.Inferred, w.backlog.parts[0].spool != nil
 	w.mu.Unlock()
@@ -102,7 +112,7 @@ func (w *Writer) store(ctx context.Context, p *state.Part) (inferred json.RawMes
 	case p.Visible:
 		return nil, nil
 	case p.Live():
-		return nil, w.locate(p).Link(o)
+		return nil, w.link(p)
 	}
 	encoded := false
 	o.Write = func(out io.Writer) (err error) {

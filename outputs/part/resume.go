@@ -20,7 +20,7 @@ func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Wri
 		ready: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
 	}
 	w.record.Open, w.record.Closed, w.record.Connection = nil, nil, spec.Connection
-	w.detour = spec.Detour && w.inPlace != nil
+	w.detour = spec.Detour && w.inPlace != nil && !spec.rolling
 	for _, p := range record.Closed {
 		w.enqueue(w.adopt(p))
 	}
@@ -43,7 +43,7 @@ func (w *Writer) adopt(p state.Part) *part {
 }
 
 func (w *Writer) resumeOpen(p *part, now time.Time) {
-	if p.Name != "" && (p.Name != w.spec.fixedName || !w.wouldMake(&p.Part)) {
+	if p.Single() && !w.wouldMake(&p.Part) {
 		w.discard(p) // half of a single file is never published
 		return
 	}
@@ -54,7 +54,7 @@ func (w *Writer) resumeOpen(p *part, now time.Time) {
 		return
 	}
 	switch {
-	case err != nil && p.Name != "":
+	case err != nil && p.Single():
 		w.env.Log.Error("the file will not be written in this run", "error", err)
 		w.discard(p)
 		return
@@ -64,23 +64,24 @@ func (w *Writer) resumeOpen(p *part, now time.Time) {
 	}
 	p.spool = &spool{file: f, size: p.Size, listed: true}
 	w.open = p
-	if p.Opened.Before(now) {
-		now = now.Add(p.Opened.Sub(now)) // keeps the monotonic reading
-	}
-	p.due = w.spec.Rotation.Due(now)
-	if !w.wouldMake(&p.Part) || w.spec.Rotation.Full(p.Rows, p.Bytes) {
+	p.due = w.spec.Rotation.Due(since(p.Opened, now))
+	if !w.wouldMake(&p.Part) || w.full() && !p.Rolling() {
 		w.closeOpen()
 	} else if p.Live() && !p.Visible {
 		w.env.Changed()
 	}
 }
 
+// since returns a recorded time on now's monotonic clock, and no later than now.
+func since(recorded, now time.Time) time.Time { return now.Add(min(0, recorded.Sub(now))) }
+
 func (w *Writer) wouldMake(p *state.Part) bool {
 	root := ""
 	if w.inPlace != nil {
 		root = w.spec.Disk.Root
 	}
-	return !w.spec.Retired && !w.detour && p.Root == root && p.Dir == w.spec.Dir && p.Encoding.Equal(w.spec.Encoding)
+	return !w.spec.Retired && !w.detour && p.Root == root && p.Dir == w.spec.Dir &&
+		p.Name == w.spec.fixedName && p.Encoding.Equal(w.spec.Encoding)
 }
 
 // discard forgets a part that is neither open nor in the backlog.

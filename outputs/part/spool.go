@@ -81,21 +81,16 @@ func (s *spool) abandon(size int64) error {
 	}
 	s.closed = true
 	defer s.file.Close()
-	_, err := cut(s.file, size)
-	return err
+	return cut(s.file, size)
 }
 
-// cut drops, durably, what f holds past size. It returns how much f then holds.
-func cut(f *os.File, size int64) (int64, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	if info.Size() <= size {
-		return info.Size(), nil
+// cut drops, durably, what f holds past size.
+func cut(f *os.File, size int64) error {
+	if info, err := f.Stat(); err != nil || info.Size() <= size {
+		return err
 	}
 	if err := f.Truncate(size); err != nil {
-		return 0, fmt.Errorf("cut the unrecorded tail: %w", err)
+		return fmt.Errorf("cut the unrecorded tail: %w", err)
 	}
-	return size, f.Sync()
+	return f.Sync()
 }

@@ -45,7 +45,10 @@ type Spec struct {
 	// and only publishes those that it has.
 	Retired bool
 
-	fixedName string // of a Single
+	// These are for Single and Rolling to set.
+	fixedName  string
+	rolling    bool
+	maxBackups int
 }
 
 // Writer is the outputs.Writer of file and s3 outputs.
@@ -87,33 +90,39 @@ func (w *Writer) Append(b *batch.Batch, now time.Time) error {
 				return err
 			}
 		}
-		p := w.open
-		end := w.spec.Rotation.Fit(b, first, p.Rows, p.Bytes)
-		if err := w.write(p, b.Slice(first, end)); err != nil {
-			return w.blame(&p.Part, p.spool, err)
+		var err error
+		if first, err = w.write(b, first); err != nil {
+			return err
 		}
-		p.Rows += int64(end - first)
-		if first = end; w.spec.Rotation.Full(p.Rows, p.Bytes) {
+		if w.full() {
 			w.closeOpen()
 		}
 	}
 	return nil
 }
 
-func (w *Writer) write(p *part, rows []byte) error {
+// write appends to the open part as many of b's rows, from first on, as belong
+// in it. It returns the next row.
+func (w *Writer) write(b *batch.Batch, first int) (int, error) {
+	p := w.open
 	w.touch(p)
+	end := w.spec.Rotation.Fit(b, first, p.Rows, p.weight())
+	rows := b.Slice(first, end)
 	data := rows
 	if p.Live() {
-		data = w.inPlace(w.scratch[:0], rows)
-		if &data[0] != &rows[0] {
+		if data = w.inPlace(w.scratch[:0], rows); &data[0] != &rows[0] {
 			w.scratch = data
 		}
-	} else {
-		p.CRC = state.UpdateCRC(p.CRC, rows)
 	}
+	p.Rows += int64(end - first)
 	p.Bytes += int64(len(rows))
-	p.Size += int64(len(data))
-	return p.spool.append(data)
+	return end, w.blame(&p.Part, p.spool, p.add(data))
+}
+
+func (w *Writer) full() bool { return w.spec.Rotation.Full(w.open.Rows, w.open.weight()) }
+
+func (w *Writer) due(now time.Time) bool {
+	return w.open != nil && !w.open.due.IsZero() && !now.Before(w.open.due)
 }
 
 // begin opens the next part.
@@ -135,6 +144,9 @@ func (w *Writer) begin(now time.Time) error {
 	if w.inPlace != nil && !w.detour {
 		p.Root, p.Naming = w.spec.Disk.Root, w.naming(true)
 		if err := w.create(p); err != nil {
+			if p.Rolling() {
+				return err
+			}
 			w.detour, w.failure = true, err
 			w.env.Log.Warn("cannot write in place; rows wait in the state directory", "error", err)
 		}
@@ -180,7 +192,7 @@ func (w *Writer) Rotate(now time.Time) error {
 }
 
 func (w *Writer) closeDue(now time.Time) {
-	if p := w.open; p != nil && !p.due.IsZero() && !now.Before(p.due) {
+	if w.due(now) {
 		w.closeOpen()
 	}
 }
@@ -231,7 +243,7 @@ func (w *Writer) Close() {
 }
 
 func canBeLive(spec Spec) func(dst, rows []byte) []byte {
-	if inPlace, ok := format.Appender(spec.Encoding); ok && spec.Disk.Root != "" && spec.fixedName == "" {
+	if inPlace, ok := format.Appender(spec.Encoding); ok && spec.Disk.Root != "" && (spec.fixedName == "" || spec.rolling) {
 		return inPlace
 	}
 	return nil

@@ -1,0 +1,74 @@
+package part
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"kayak/internal/state"
+)
+
+// lostError says that a part's file is beyond kayak's help.
+type lostError struct{ gap state.Gap }
+
+func (e *lostError) Error() string { return e.gap.Source + ": " + e.gap.Reason }
+
+func lost(l location, bytes int64, reason string) error {
+	return &lostError{state.Gap{Time: time.Now().UTC(), Source: l.String(), Reason: reason, Bytes: bytes}}
+}
+
+// reopen returns p's file, holding just what the checkpoint says. The error
+// is a *lostError if the file is gone or, being the user's by now, has changed.
+func (w *Writer) reopen(p *state.Part) (*os.File, error) {
+	l := w.locate(p)
+	if _, err := os.Lstat(l.String()); errors.Is(err, fs.ErrNotExist) {
+		if p.Visible {
+			return nil, lost(l, 0, fmt.Sprintf("the open part was deleted or moved after %d rows had landed in it; later rows go to a new one", p.Rows))
+		}
+		return nil, lost(l, p.Bytes, fmt.Sprintf("the file was deleted before its %d rows were published", p.Rows))
+	}
+	f, err := l.open(0)
+	if err != nil {
+		return nil, err
+	}
+	if err = verify(f, l, p); err == nil {
+		err = cut(f, p.Size)
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func verify(f *os.File, l location, p *state.Part) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() < p.Size {
+		return damaged(l, p, fmt.Sprintf("has only %d of its %d bytes", info.Size(), p.Size))
+	}
+	sum, err := checksum(f, checked(p, p.Size))
+	if err == nil && sum != p.CRC {
+		return damaged(l, p, "does not match its checksum")
+	}
+	return err
+}
+
+func checksum(f *os.File, size int64) (uint32, error) {
+	sum := state.NewCRC()
+	_, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, size), make([]byte, min(size+1, 256<<10)))
+	return sum.Sum32(), err
+}
+
+func damaged(l location, p *state.Part, how string) error {
+	if p.Visible {
+		return lost(l, p.Bytes, fmt.Sprintf("the open part %s: it was changed after %d rows had landed in it, and is left as it is; later rows go on", how, p.Rows))
+	}
+	return fmt.Errorf("state %w: the staged part %s %s: restore it from a backup, or move it away to go on without its %d rows",
+		state.ErrNeedsRepair, l, how, p.Rows)
+}

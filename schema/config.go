@@ -7,49 +7,97 @@
 //	hcl:"name,required"  an attribute that must be set
 //	default:"..."        its value when left out, as an HCL expression
 //	oneof:"a b"          the strings that it accepts
+//	formats:"a b"        the values of the block's format that it applies to
+//	zero:"refused"       a number that must be above 0; none may be below
+//	sensitive:"allowed"  a string that may come from a secret, as a secret.Value always may
 //	help:"..."           one line for the reference
+//
+// A new setting is a tagged field. A new kind of block is a struct, a line in
+// kinds and, for rules that tags cannot state, a check method.
 package schema
 
-import "github.com/hashicorp/hcl/v2"
+import (
+	"slices"
+	"strings"
 
-// Config is one directory of declarations, evaluated.
+	"github.com/hashicorp/hcl/v2"
+
+	"kayak/internal/secret"
+)
+
+// Config is one directory of declarations, evaluated. It does not change after
+// Load, and is safe for concurrent use.
 type Config struct {
 	Dir         string
 	Connections []Connection // sorted by address
 	Pipelines   []*Pipeline  // sorted by name
-	Moves       []Move
+	Moves       []Move       // sorted by From
+	Sources     []Source     // in the order read
+
+	opts     Options
+	listed   []string // the declaration files that Load found
+	files    map[string]*file
+	redactor secret.Redactor
 }
+
+// Pipeline returns the pipeline of that name, or nil.
+func (c *Config) Pipeline(name string) *Pipeline {
+	i, found := slices.BinarySearchFunc(c.Pipelines, name, func(p *Pipeline, name string) int {
+		return strings.Compare(p.Name, name)
+	})
+	if !found {
+		return nil
+	}
+	return c.Pipelines[i]
+}
+
+// Connection returns the connection at an address such as connection.s3.lake,
+// or nil.
+func (c *Config) Connection(address string) Connection {
+	i, found := slices.BinarySearchFunc(c.Connections, address, func(c Connection, address string) int {
+		return strings.Compare(c.Header().Address(), address)
+	})
+	if !found {
+		return nil
+	}
+	return c.Connections[i]
+}
+
+// Redact hides in text every sensitive value that Load came across.
+func (c *Config) Redact(text string) string { return c.redactor.Redact(text) }
 
 // Pipeline merges its inputs and gives every row to each of its outputs.
 type Pipeline struct {
 	// Block.Name is the label or, under for_each, label["key"].
 	Block
-	Inputs  []Input
-	Outputs []Output
+	Inputs  []Input  // in the order written
+	Outputs []Output // in the order written
+}
+
+// Equal reports whether p and q have the same inputs and outputs, in any order
+// and with the same settings, down to the secrets of their connections. The
+// pipelines' own names do not count.
+func (p *Pipeline) Equal(q *Pipeline) bool {
+	sameInput := func(a, b Input) bool { return a.Header().SameSettings(b.Header()) }
+	sameOutput := func(a, b Output) bool {
+		to, _ := a.Target()
+		other, _ := b.Target()
+		return a.Header().SameSettings(b.Header()) && to.Header().SameSettings(other.Header())
+	}
+	return sameBlocks(p.Inputs, q.Inputs, sameInput) && sameBlocks(p.Outputs, q.Outputs, sameOutput)
+}
+
+func sameBlocks[B declared](as, bs []B, same func(a, b B) bool) bool {
+	for _, a := range as {
+		if !slices.ContainsFunc(bs, func(b B) bool { return a.Header().Name == b.Header().Name && same(a, b) }) {
+			return false
+		}
+	}
+	return len(as) == len(bs)
 }
 
 // Move says that the pipeline once named From is now named To.
 type Move struct {
 	From, To string
 	Range    hcl.Range
-}
-
-// Block is what every declared block has, whatever its kind.
-type Block struct {
-	Type  string    // connection, pipeline, input or output
-	Kind  string    // file, s3 and so on; empty for a pipeline
-	Name  string    // the last label
-	Range hcl.Range // of the header
-}
-
-// Header returns b. It lets the interfaces below reach the embedded Block.
-func (b *Block) Header() *Block { return b }
-
-// Address names the block as a reference does: connection.s3.lake,
-// pipeline.orders, output.file.disk.
-func (b *Block) Address() string {
-	if b.Kind == "" {
-		return b.Type + "." + b.Name
-	}
-	return b.Type + "." + b.Kind + "." + b.Name
 }

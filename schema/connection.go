@@ -17,9 +17,9 @@ type FileConnection struct {
 // S3Connection is a bucket and the key to it.
 type S3Connection struct {
 	Block
-	Bucket          string       `hcl:"bucket,required" help:"Name of the bucket. It must exist."`
-	Region          string       `hcl:"region" help:"Region of the bucket. Left out, it comes from the AWS settings, or is us-east-1."`
-	Endpoint        string       `hcl:"endpoint" help:"URL of an S3-compatible store. Leave it out for AWS."`
+	Bucket          string       `hcl:"bucket,required" sensitive:"allowed" help:"Name of the bucket. It must exist."`
+	Region          string       `hcl:"region" sensitive:"allowed" help:"Region of the bucket. Left out, it comes from the AWS settings, or is us-east-1."`
+	Endpoint        string       `hcl:"endpoint" sensitive:"allowed" help:"URL of an S3-compatible store. Leave it out for AWS."`
 	AllowHTTP       bool         `hcl:"allow_http" default:"false" help:"Accept an endpoint without TLS."`
 	AccessKeyID     secret.Value `hcl:"access_key_id" help:"Access key. Leave out both keys for the AWS default credential chain."`
 	SecretAccessKey secret.Value `hcl:"secret_access_key" help:"Secret of the access key."`

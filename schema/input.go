@@ -36,24 +36,24 @@ type StdinInput struct {
 // Decoding says how a stream of bytes becomes rows.
 type Decoding struct {
 	Format    string          `hcl:"format" default:"\"ndjson\"" oneof:"ndjson text csv json parquet container" help:"Format of the input."`
-	Charset   string          `hcl:"encoding" default:"\"utf-8\"" help:"Character encoding of text that has no byte-order mark, such as windows-1252."`
-	Delimiter string          `hcl:"delimiter" default:"\",\"" help:"csv: the character between cells."`
-	SkipRows  int             `hcl:"skip_rows" default:"0" help:"csv: lines to skip above the header."`
-	HasHeader bool            `hcl:"header" default:"true" help:"csv: whether the first row names the columns."`
-	Columns   []column.Column `hcl:"columns" help:"csv: types of the columns that are not strings; with header = false, all columns in order."`
-	Multiline *Multiline      `hcl:"multiline" help:"text and container: join the lines of one event."`
+	Charset   string          `hcl:"encoding" default:"\"utf-8\"" formats:"ndjson text csv json container" help:"Character encoding of text that has no byte-order mark, such as windows-1252."`
+	Delimiter string          `hcl:"delimiter" default:"\",\"" formats:"csv" help:"The character between cells."`
+	SkipRows  int             `hcl:"skip_rows" default:"0" formats:"csv" help:"Lines to skip above the header."`
+	HasHeader bool            `hcl:"header" default:"true" formats:"csv" help:"Whether the first row names the columns."`
+	Columns   []column.Column `hcl:"columns" formats:"csv" help:"Types of the columns that are not strings; with header = false, all columns in order."`
+	Multiline *Multiline      `hcl:"multiline" formats:"text container" help:"Join the lines of one event."`
 }
 
 // Multiline joins lines, such as those of a stack trace, into one row.
 type Multiline struct {
 	Start       string  `hcl:"start,required" help:"Regular expression that matches the first line of an event."`
-	TimeoutSecs float64 `hcl:"timeout_secs" default:"2" help:"How long the last event waits for more lines."`
+	TimeoutSecs float64 `hcl:"timeout_secs" default:"2" zero:"refused" help:"How long the last event waits for more lines."`
 }
 
 // HTTPInput takes rows from POST requests.
 type HTTPInput struct {
 	Block
-	Listen                string       `hcl:"listen,required" help:"Address to listen on, as host:port. Pipelines may share one."`
+	Listen                string       `hcl:"listen,required" sensitive:"allowed" help:"Address to listen on, as host:port. Pipelines may share one."`
 	Path                  string       `hcl:"path" default:"\"/\"" help:"URL path that takes the requests."`
 	Token                 secret.Value `hcl:"token" help:"Bearer token that a request must carry."`
 	HMACSecret            secret.Value `hcl:"hmac_secret" help:"Key of the HMAC-SHA256 signature of the body that a request must carry."`
@@ -61,9 +61,9 @@ type HTTPInput struct {
 	AllowAnonymous        bool         `hcl:"allow_anonymous" default:"false" help:"Listen beyond loopback with no authentication."`
 	TLSCert               secret.Value `hcl:"tls_cert" help:"Certificate chain in PEM, usually file(\"...\")."`
 	TLSKey                secret.Value `hcl:"tls_key" help:"Private key of the certificate in PEM."`
-	MaxRequestBytes       int64        `hcl:"max_request_bytes" default:"33554432" help:"Largest body, before and after it is inflated."`
+	MaxRequestBytes       int64        `hcl:"max_request_bytes" default:"33554432" zero:"refused" help:"Largest body, before and after it is inflated."`
 	IdempotencyHeader     string       `hcl:"idempotency_header" default:"\"Idempotency-Key\"" help:"Header by which a retry is recognised."`
-	IdempotencyWindowSecs float64      `hcl:"idempotency_window_secs" default:"86400" help:"How long a key is remembered."`
+	IdempotencyWindowSecs float64      `hcl:"idempotency_window_secs" default:"86400" zero:"refused" help:"How long a key is remembered."`
 }
 
 func (*FileInput) isInput()  {}

@@ -55,16 +55,16 @@ type SingleFileOutput struct {
 type Encoding struct {
 	Format         string          `hcl:"format" default:"\"ndjson\"" oneof:"ndjson json_array csv parquet text" help:"Format of the output."`
 	Compression    string          `hcl:"compression" oneof:"none gzip zstd snappy" help:"Left out, it is snappy for parquet and none for the rest. Only parquet takes snappy."`
-	Columns        []column.Column `hcl:"columns" help:"csv and parquet: the columns to write, in order, with their types. Left out, they are inferred."`
-	Delimiter      string          `hcl:"delimiter" default:"\",\"" help:"csv: the character between cells."`
-	HasHeader      bool            `hcl:"header" default:"true" help:"csv: whether a row of column names heads each file."`
-	EscapeFormulas bool            `hcl:"escape_formulas" default:"true" help:"csv: put a quote mark before text that a spreadsheet would run as a formula."`
+	Columns        []column.Column `hcl:"columns" formats:"csv parquet" help:"The columns to write, in order, with their types. Left out, they are inferred."`
+	Delimiter      string          `hcl:"delimiter" default:"\",\"" formats:"csv" help:"The character between cells."`
+	HasHeader      bool            `hcl:"header" default:"true" formats:"csv" help:"Whether a row of column names heads each file."`
+	EscapeFormulas bool            `hcl:"escape_formulas" default:"true" formats:"csv" help:"Put a quote mark before text that a spreadsheet would run as a formula."`
 }
 
 // Parts holds what file and s3 outputs have in common.
 type Parts struct {
 	UniqueNames     bool    `hcl:"unique_names" default:"false" help:"Put a random id in every part's name."`
-	MaxBacklogBytes int64   `hcl:"max_backlog_bytes" default:"10737418240" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
+	MaxBacklogBytes int64   `hcl:"max_backlog_bytes" default:"10737418240" zero:"refused" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
 	Rotate          *Rotate `hcl:"rotate" help:"When a part closes. Required for s3."`
 }
 

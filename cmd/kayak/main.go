@@ -41,5 +41,6 @@ func newRootCommand() *cobra.Command {
 	})
 	var flags commonFlags
 	flags.register(root)
+	root.AddCommand(newValidateCommand(&flags))
 	return root
 }

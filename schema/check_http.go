@@ -1,0 +1,104 @@
+package schema
+
+import (
+	"crypto/tls"
+	"net"
+	"net/netip"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var (
+	headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	hostName   = regexp.MustCompile(`^[A-Za-z0-9._-]*$`)
+)
+
+func (in *HTTPInput) check(d *decoder) {
+	host, port, err := net.SplitHostPort(in.Listen)
+	ip, ipErr := netip.ParseAddr(host)
+	switch open := !in.has("token") && !in.has("hmac_secret"); {
+	case err != nil || !isPort(port) || ipErr != nil && !hostName.MatchString(host):
+		d.refuse("listen", `Write it as host:port, such as "127.0.0.1:8080", or ":8080" for every interface.`)
+	case open && !in.AllowAnonymous && in.Known("allow_anonymous") && !ip.IsLoopback() && !strings.EqualFold(host, "localhost"):
+		d.refuse("listen", "Anyone who can reach this address could send rows. Set token or hmac_secret, listen on 127.0.0.1, or set allow_anonymous = true.")
+	}
+	isForeign := func(r rune) bool { return r == '?' || r == '#' || unicode.IsSpace(r) || unicode.IsControl(r) }
+	clean := path.Clean(in.Path)
+	if !strings.HasPrefix(in.Path, "/") || strings.ContainsFunc(in.Path, isForeign) || in.Path != clean && (clean == "/" || in.Path != clean+"/") {
+		d.refuse("path", `It must start with a slash, as "/events" does, and have no query, space, "//" or "..".`)
+	}
+	d.checkOneLine("token", in.Token)
+	if !headerName.MatchString(in.SignatureHeader) {
+		d.refuse("signature_header", "Give the name of an HTTP header, without a colon or a space.")
+	}
+	if !headerName.MatchString(in.IdempotencyHeader) {
+		d.refuse("idempotency_header", "Give the name of an HTTP header, without a colon or a space.")
+	}
+	d.requireTogether("tls_cert", "tls_key", "Leave out both for plain HTTP.")
+	if in.TLSCert.IsSet() && in.TLSKey.IsSet() {
+		// The error may quote from the key, so it is not passed on.
+		if _, err := tls.X509KeyPair([]byte(in.TLSCert.Reveal()), []byte(in.TLSKey.Reveal())); err != nil {
+			d.refuse("tls_cert", `tls_cert and tls_key are not a certificate and its unencrypted key, in PEM. Give their contents, as in file("cert.pem"), and not their paths.`)
+		}
+	}
+}
+
+// listeners holds the HTTP inputs seen so far, by port.
+type listeners map[string]*listener
+
+type listener struct {
+	first *HTTPInput
+	paths map[string]*Pipeline
+}
+
+// claim refuses an input that cannot share its address with the earlier ones.
+func (ls listeners) claim(l *loader, p *Pipeline, in *HTTPInput) {
+	if !in.Known("listen") || !in.Known("path") {
+		return
+	}
+	host, port, _ := net.SplitHostPort(in.Listen) // checked, as it is known
+	for other, taken := range ls.rivals(host, port) {
+		l.errorf(in.At("listen"), "Port in use twice", "The input at %s listens on the same port at %q, and the two addresses overlap. To share a port, write listen the same way in both.",
+			place(taken.first.Range), other)
+	}
+	shared := ls[in.Listen]
+	if shared == nil {
+		shared = &listener{first: in, paths: map[string]*Pipeline{}}
+		ls[in.Listen] = shared
+	}
+	if other := shared.paths[in.Path]; other != nil {
+		l.errorf(in.At("path"), "Path in use twice", "%s already takes the requests for %s on this address. Give each input a path or a port of its own.", other.Address(), in.Path)
+	}
+	shared.paths[in.Path] = p
+	if !sameTLS(shared.first, in) {
+		l.errorf(in.At("tls_cert"), "Inputs on one port differ in TLS", "The input at %s shares this address. Give both the same tls_cert and tls_key, or another port.", place(shared.first.Range))
+	}
+}
+
+// rivals returns the listeners at other addresses that would keep host from binding port.
+func (ls listeners) rivals(host, port string) map[string]*listener {
+	everywhere := func(host string) bool { return host == "" || host == "0.0.0.0" || host == "::" }
+	rivals := map[string]*listener{}
+	for address, taken := range ls {
+		if !strings.HasSuffix(address, ":"+port) || port == "0" {
+			continue
+		}
+		other, _, _ := net.SplitHostPort(address)
+		bothLoopback := min(host, other) == "127.0.0.1" && max(host, other) == "localhost"
+		if other != host && (everywhere(host) || everywhere(other) || bothLoopback) {
+			rivals[address] = taken
+		}
+	}
+	return rivals
+}
+
+func sameTLS(a, b *HTTPInput) bool {
+	for _, in := range []*HTTPInput{a, b} {
+		if !in.Known("tls_cert") || !in.Known("tls_key") {
+			return a.has("tls_cert") == b.has("tls_cert")
+		}
+	}
+	return a.TLSCert == b.TLSCert && a.TLSKey == b.TLSKey
+}

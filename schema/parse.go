@@ -1,0 +1,67 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxSyntaxErrors = 10 // of one file
+
+// file is the text of declarations or variables.
+type file struct {
+	name string
+	text []byte          // UTF-8 with LF line endings
+	body *hclsyntax.Body // nil if the syntax is wrong
+	// hidden marks the bytes of text that may be part of a credential.
+	hidden func() []bool
+}
+
+// decodeText returns a file's bytes as UTF-8 without a byte-order mark.
+func decodeText(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, never refused
+	return text
+}
+
+// parse parses a file, and keeps its text for snippets.
+func (l *loader) parse(name string, data []byte) *file {
+	f := &file{name: name, text: bytes.ReplaceAll(decodeText(data), []byte("\r\n"), []byte("\n"))}
+	f.hidden = sync.OnceValue(f.mask)
+	l.files[name] = f
+
+	if d := checkSyntaxLimits(f.text, name); d != nil {
+		l.report(d)
+		return f
+	}
+	parsed, diags := hclsyntax.ParseConfig(f.text, name, hcl.InitialPos)
+	if !diags.HasErrors() {
+		f.body = parsed.Body.(*hclsyntax.Body)
+	}
+	for _, d := range rootCauses(diags) {
+		l.report(withoutSourceText(d))
+	}
+	return f
+}
+
+// rootCauses drops the syntax errors that come of an earlier one.
+func rootCauses(diags hcl.Diagnostics) hcl.Diagnostics {
+	isUnclosed := func(d *hcl.Diagnostic) bool { return d.Summary == "Unclosed configuration block" }
+	if others := slices.DeleteFunc(slices.Clone(diags), isUnclosed); len(others) > 0 {
+		diags = others
+	}
+	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int { return cmp.Compare(a.Subject.Start.Line, b.Subject.Start.Line) })
+	// Past an open quote, the lexer takes strings for code and code for strings.
+	if i := slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == "Invalid multi-line string" }); i >= 0 {
+		diags[i].Summary = "Unterminated string"
+		diags[i].Detail = `Close the string with " on the same line. For a line break, write \n or use a heredoc.`
+		diags = diags[:i+1]
+	}
+	diags = slices.CompactFunc(diags, func(a, b *hcl.Diagnostic) bool { return a.Subject.Start.Line == b.Subject.Start.Line })
+	return diags[:min(len(diags), maxSyntaxErrors)]
+}

@@ -1,0 +1,169 @@
+package schema
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"kayak/schema/internal/funcs"
+)
+
+type mark string
+
+// sensitive marks a secret, and cty passes it on to all that is computed from one.
+const sensitive mark = "sensitive"
+
+var (
+	unreadSecret = cty.UnknownVal(cty.String).Mark(sensitive)
+	envName      = regexp.MustCompile(`^_*[A-Z][A-Z0-9_]*$`)
+	quoted       = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|'[^' ]+'")
+)
+
+func isEnvName(name string) bool { return name[0] < 'a' && envName.MatchString(name) }
+
+// looksLikeKey reports whether an upper-case name is more likely a credential
+// without its quotes, such as an AWS access key, than a name in the environment.
+func looksLikeKey(name string) bool {
+	return !strings.Contains(name, "_") && (len(name) >= 16 || len(name) >= 7 && strings.ContainsAny(name, "0123456789"))
+}
+
+func (l *loader) env(name string) (v cty.Value, set bool) {
+	if l.opts.NoSecrets {
+		return unreadSecret, true
+	}
+	text, set := l.opts.Env(name)
+	return l.markSecret(cty.StringVal(text)), set
+}
+
+// markSecret marks v as sensitive, and has its text redacted from now on.
+func (l *loader) markSecret(v cty.Value) cty.Value {
+	plain, _ := v.UnmarkDeep()
+	for _, leaf := range cty.DeepValues(plain) {
+		if leaf.Type() == cty.String || leaf.Type() == cty.Number {
+			l.redactor.Add(keyText(leaf))
+		}
+	}
+	return v.Mark(sensitive)
+}
+
+// allFunctions adds, to the pure functions, those that deal in secrets.
+func (l *loader) allFunctions() map[string]function.Function {
+	all := funcs.All()
+	all["file"], all["sensitive"] = l.fileFunc(), l.sensitiveFunc()
+	return all
+}
+
+// secretFile is the outcome of reading a file once, for every call of file().
+type secretFile struct {
+	value cty.Value
+	err   error
+}
+
+// unreadable is an error of file() whose text is safe to show.
+type unreadable struct{ error }
+
+func (l *loader) fileFunc() function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "path", Type: cty.String, AllowUnknown: true, AllowDynamicType: true}},
+		Type:   function.StaticReturnType(cty.String),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if l.opts.NoSecrets || !args[0].IsKnown() {
+				return unreadSecret, nil
+			}
+			path := args[0].AsString()
+			f, ok := l.secretFiles[path]
+			if !ok {
+				f.value, f.err = l.readSecret(path)
+				l.secretFiles[path] = f
+			}
+			return f.value, f.err
+		},
+	})
+}
+
+func (l *loader) readSecret(path string) (cty.Value, error) {
+	data, err := l.read(path)
+	if err != nil {
+		return cty.NilVal, unreadable{err}
+	}
+	text := decodeText(data)
+	if !utf8.Valid(text) {
+		return cty.NilVal, unreadable{fmt.Errorf("cannot read %s: it is not UTF-8 text", path)}
+	}
+	// Editors and echo end a file with a line break that is no part of the secret.
+	if line, ok := bytes.CutSuffix(text, []byte("\n")); ok {
+		text = bytes.TrimSuffix(line, []byte("\r"))
+	}
+	return l.markSecret(cty.StringVal(string(text))), nil
+}
+
+func (l *loader) sensitiveFunc() function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowNull: true, AllowDynamicType: true}},
+		Type:   func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return l.markSecret(args[0]), nil },
+	})
+}
+
+// explain rewrites an error of HCL's evaluator so that it names the way out
+// and quotes no secret, not even one that a function has changed.
+func (l *loader) explain(d *hcl.Diagnostic, s *scope, credential bool) *hcl.Diagnostic {
+	if ref, ok := d.Expression.(*hclsyntax.ScopeTraversalExpr); ok && d.Summary == "Unknown variable" {
+		return l.unsetEnv(ref.Traversal)
+	}
+	call, inCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
+	if inCall {
+		if err, ok := errors.AsType[unreadable](call.FunctionCallError()); ok {
+			return errorAt(*d.Subject, "Unreadable secret file", sentence(err)+". A relative path starts at the working directory; path.module is the declarations' own.")
+		}
+	}
+	// Only these errors quote values.
+	if d.Summary != "Invalid function argument" && d.Summary != "Error in function call" && d.Summary != "Duplicate object key" {
+		return d
+	}
+	lead, reason, found := strings.Cut(d.Detail, ": ")
+	if !found {
+		lead, reason = d.Summary, d.Detail
+	}
+	switch {
+	case credential || s.holdsSecret():
+		d.Detail = lead + ". The reason is not shown, as it may quote a secret."
+	case l.files[d.Subject.Filename].hides(*d.Subject):
+		d.Detail = lead + ": " + quoted.ReplaceAllString(reason, `"`+cover+`"`)
+	}
+	return d
+}
+
+// holdsSecret reports whether there is a secret anywhere in s.
+func (s *scope) holdsSecret() bool { return s.secret || cty.ObjectVal(s.Variables).ContainsMarked() }
+
+func (l *loader) unsetEnv(ref hcl.Traversal) *hcl.Diagnostic {
+	name := ref.RootName()
+	detail := fmt.Sprintf("%s is not set. Set it in kayak's environment, or check the declarations without secrets by kayak validate or kayak plan --offline.", name)
+	at := ref[0].SourceRange()
+	if l.files[at.Filename].hides(at) {
+		detail = "This upper-case name reads the environment, where it is not set. If it is the credential itself, put it in quotes."
+	}
+	return errorAt(at, "Environment variable not set", detail)
+}
+
+// withoutSourceText takes out of a syntax error what it quotes from within a string.
+func withoutSourceText(d *hcl.Diagnostic) *hcl.Diagnostic {
+	switch d.Summary {
+	case "Invalid escape sequence":
+		d.Detail = `A backslash starts one of \n, \r, \t, \", \\, \uNNNN and \UNNNNNNNN. For a backslash itself, write \\.`
+	case "Invalid template control keyword":
+		d.Detail = "%{ starts an if or a for directive. For those two characters themselves, write %%{."
+	case "Invalid legacy index syntax":
+		d.Detail = "Write an index in brackets, and text in quotes."
+	}
+	return d
+}

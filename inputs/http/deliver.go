@@ -17,8 +17,7 @@ func (q *request) deliver() (int, error) {
 	rows := len(q.batch.Rows)
 	if q.key != "" {
 		sum := sha256.Sum256(q.batch.Data)
-		q.record = keys.Record{Sum: [8]byte(sum[:]), Rows: rows}
-		q.batch.Advance = q.advance
+		q.record.Sum, q.batch.Advance = [8]byte(sum[:]), q.advance
 	}
 	for deadline := time.Now().Add(q.port.servers.timeouts.patience); ; {
 		in, err := q.enter(deadline)

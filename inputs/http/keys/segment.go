@@ -13,9 +13,9 @@ const (
 	perSegment = 1 << 16
 	slots      = 2 * perSegment
 
-	// A record is the key, the sum, the time in Unix milliseconds, the count of
-	// rows and a CRC. Numbers are little-endian.
-	recordSize = 16 + 8 + 8 + 4 + 4
+	// A record is the key, the sum, the time in Unix milliseconds and a CRC.
+	// Numbers are little-endian.
+	recordSize = 16 + 8 + 8 + 4
 	crcOffset  = recordSize - 4
 )
 
@@ -27,7 +27,6 @@ type Record struct {
 	Key  Key
 	Sum  [8]byte // of its rows
 	Time time.Time
-	Rows int
 }
 
 // appendRecord encodes r. Its number seeds the CRC, so that a record in the
@@ -36,7 +35,6 @@ func appendRecord(dst []byte, number int64, r Record) []byte {
 	start := len(dst)
 	dst = append(append(dst, r.Key[:]...), r.Sum[:]...)
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(r.Time.UnixMilli()))
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(r.Rows))
 	return binary.LittleEndian.AppendUint32(dst, state.UpdateCRC(uint32(number), dst[start:]))
 }
 
@@ -46,7 +44,6 @@ func decodeRecord(data []byte, number int64) (Record, bool) {
 		Key:  Key(data),
 		Sum:  [8]byte(data[16:]),
 		Time: time.UnixMilli(int64(binary.LittleEndian.Uint64(data[24:]))),
-		Rows: int(binary.LittleEndian.Uint32(data[32:])),
 	}, binary.LittleEndian.Uint32(data[crcOffset:]) == state.UpdateCRC(uint32(number), data[:crcOffset])
 }
 

@@ -19,6 +19,8 @@ const (
 	firstBuffer, firstGuess = 64 << 10, 4 << 10
 	// stride is how much of a body must arrive to earn it more time.
 	stride = 256 << 10
+	// maxBodyBytes caps max_request_bytes, well below what a batch can index.
+	maxBodyBytes = 1 << 30
 )
 
 // readBody returns the body as UTF-8, with room for one more byte. It looks
@@ -82,7 +84,7 @@ func (q *request) inflate(body *buffer) (*buffer, error) {
 // readAll reads src, whose size is -1 if unknown, into a buffer that grows as
 // bytes come and ends with room for one more.
 func (q *request) readAll(src io.Reader, size int64, what string) (*buffer, error) {
-	limit := q.route.MaxRequestBytes
+	limit := min(q.route.MaxRequestBytes, maxBodyBytes)
 	if size > limit {
 		return nil, tooLarge(what, limit)
 	}
@@ -131,7 +133,7 @@ func (q *request) grow(old *buffer, most int) (*buffer, error) {
 }
 
 func tooLarge(what string, limit int64) error {
-	return refuse(http.StatusRequestEntityTooLarge, "%s is larger than the limit of %d bytes: split it, or raise max_request_bytes", what, limit)
+	return refuse(http.StatusRequestEntityTooLarge, "%s is larger than the limit of %d bytes: split it, or raise max_request_bytes, up to 1 GiB", what, limit)
 }
 
 // pacedBody reads a request's body, and gives each stride of it the same time.

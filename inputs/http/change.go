@@ -2,6 +2,7 @@ package http
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -52,6 +53,8 @@ func (s *Servers) Prepare(cfg *schema.Config) (*Change, error) {
 	return c, nil
 }
 
+// add gives an input its route. The schema has compared addresses as they are
+// written, but two names may yet resolve to one.
 func (c *Change) add(pipeline string, in *schema.HTTPInput) error {
 	address, err := net.ResolveTCPAddr("tcp", in.Listen)
 	if err != nil {
@@ -82,7 +85,7 @@ func (c *Change) add(pipeline string, in *schema.HTTPInput) error {
 	if at.tls != nil {
 		cert, err := tls.X509KeyPair([]byte(in.TLSCert.Reveal()), []byte(in.TLSKey.Reveal()))
 		if err != nil {
-			return fmt.Errorf("tls_cert and tls_key: %w", err)
+			return errors.New("tls_cert and tls_key are not a certificate and its key in PEM") // err may quote the key
 		}
 		at.tls.Certificates = append(at.tls.Certificates, cert)
 	}

@@ -153,7 +153,7 @@ func TestClosingPortAnswersRequestsUnderWay(t *testing.T) {
 			r := newRig(t)
 			p := r.serve(r.block("/"))
 			p.slow.Lock()
-			later := r.postLater("/", "1")
+			later := r.postLater("1")
 			p.awaitTaken(1)
 			var closing sync.WaitGroup
 			closing.Go(func() { closePort(r) })

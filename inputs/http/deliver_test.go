@@ -65,9 +65,9 @@ func TestRetrySharesTheFateOfTheRequestUnderWay(t *testing.T) {
 			r.post("/", "0", keyHeader, "earlier").want(t, 200, "")
 			p.fail(f)
 			p.slow.Lock()
-			first := r.postLater("/", "1", keyHeader, "a")
+			first := r.postLater("1", keyHeader, "a")
 			p.awaitTaken(2)
-			retries := []<-chan reply{r.postLater("/", "1", keyHeader, "a"), r.postLater("/", "1", keyHeader, "a")}
+			retries := []<-chan reply{r.postLater("1", keyHeader, "a"), r.postLater("1", keyHeader, "a")}
 			p.slow.Unlock()
 			if f == none {
 				(<-first).want(t, 200, "")
@@ -90,7 +90,7 @@ func TestDamagedKeysStopThePipeline(t *testing.T) {
 	in := r.running["main"]
 	testkit.Must(t, os.RemoveAll(filepath.Join(p.dir, "keys")))
 
-	retry := r.postLater("/", "1", keyHeader, "a")
+	retry := r.postLater("1", keyHeader, "a")
 	<-in.ctx.Done()
 	for _, when := range []string{"running", "starting"} {
 		if err := p.stop(); !errors.Is(err, state.ErrNeedsRepair) {

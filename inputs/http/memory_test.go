@@ -132,7 +132,7 @@ func TestRequestsLargerThanTheBudgetTakeTurns(t *testing.T) {
 	body := strings.Repeat(`"`+strings.Repeat("x", 1021)+"\"\n", 2048)
 	var replies []<-chan reply
 	for range 8 {
-		replies = append(replies, r.postLater("/", body))
+		replies = append(replies, r.postLater(body))
 	}
 	for _, later := range replies {
 		(<-later).want(t, 200, `{"rows":2048}`)

@@ -102,10 +102,7 @@ func (q *request) admit() error {
 	if err := q.route.checkToken(q.r.Header); err != nil {
 		return err
 	}
-	if q.route.IdempotencyWindowSecs > 0 {
-		q.key = strings.Join(q.r.Header[q.route.keyHeader], ",")
-	}
-	if len(q.key) > maxKeyBytes {
+	if q.key = strings.Join(q.r.Header[q.route.keyHeader], ","); len(q.key) > maxKeyBytes {
 		return errKeyLength
 	}
 	return nil

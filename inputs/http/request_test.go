@@ -23,7 +23,7 @@ func TestEveryFormOfBodyGivesTheSameRows(t *testing.T) {
 	testkit.Must(t, err)
 	r := newRig(t)
 	p := r.serve(r.block("/"))
-	want := ""
+	var want strings.Builder
 	for _, body := range []string{
 		rows,
 		strings.TrimSpace(rows),
@@ -38,13 +38,13 @@ func TestEveryFormOfBodyGivesTheSameRows(t *testing.T) {
 		chunked, err := r.try(http.MethodPost, "/", io.MultiReader(strings.NewReader(body)))
 		testkit.Must(t, err)
 		chunked.want(t, 200, `{"rows":2}`)
-		want += rows + rows + rows
-		p.wantLanded(want)
+		want.WriteString(rows + rows + rows)
+		p.wantLanded(want.String())
 	}
 	for _, body := range []string{"", "\n \n", "[]", "[\n]\n"} {
 		r.post("/", body).want(t, 200, `{"rows":0}`)
 	}
-	p.wantLanded(want)
+	p.wantLanded(want.String())
 }
 
 func TestBodiesOfEverySizeLandWhole(t *testing.T) {
@@ -105,7 +105,7 @@ func TestCredentialsAreCheckedBeforeTheBody(t *testing.T) {
 	}
 	r := newRig(t)
 	token, signed, both := r.block("/token"), r.block("/signed"), r.block("/both")
-	token.Token, both.Token = secret.New("open\n"), secret.New("open")
+	token.Token, both.Token = secret.New("open"), secret.New("open")
 	signed.HMACSecret, both.HMACSecret = secret.New(key), secret.New(key)
 	p := r.serve(token, signed, both)
 
@@ -133,7 +133,7 @@ func TestAnswerWaitsForTheCheckpoint(t *testing.T) {
 	p := r.serve(r.block("/"))
 	testkit.Eventually(t, "the input to run", func() bool { return r.post("/", "").status == 200 })
 	p.slow.Lock()
-	later := r.postLater("/", "1")
+	later := r.postLater("1")
 	p.awaitTaken(2)
 	select {
 	case got := <-later:

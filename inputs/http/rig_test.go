@@ -129,10 +129,10 @@ func (r *rig) post(url, body string, headers ...string) reply {
 	return got
 }
 
-// postLater posts from another goroutine.
-func (r *rig) postLater(url, body string, headers ...string) <-chan reply {
+// postLater posts to / from another goroutine.
+func (r *rig) postLater(body string, headers ...string) <-chan reply {
 	later := make(chan reply, 1)
-	go func() { later <- r.post(url, body, headers...) }()
+	go func() { later <- r.post("/", body, headers...) }()
 	return later
 }
 

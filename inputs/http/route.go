@@ -29,14 +29,9 @@ func newRoute(pipeline string, in *schema.HTTPInput) *route {
 		HTTPInput: in,
 		pipeline:  pipeline,
 		source:    scheme + in.Listen + in.Path,
-		token:     hashToken(in.Token.Reveal()),
+		token:     sha256.Sum256([]byte(in.Token.Reveal())),
 		keyHeader: http.CanonicalHeaderKey(in.IdempotencyHeader),
 	}
-}
-
-// hashToken ignores the spaces around a token, which no header can carry.
-func hashToken(token string) [sha256.Size]byte {
-	return sha256.Sum256([]byte(strings.TrimSpace(token)))
 }
 
 func (rt *route) checkToken(header http.Header) error {
@@ -44,7 +39,8 @@ func (rt *route) checkToken(header http.Header) error {
 		return nil
 	}
 	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
-	if sum := hashToken(token); !strings.EqualFold(scheme, "Bearer") || !hmac.Equal(sum[:], rt.token[:]) {
+	sum := sha256.Sum256([]byte(strings.TrimLeft(token, " ")))
+	if !strings.EqualFold(scheme, "Bearer") || !hmac.Equal(sum[:], rt.token[:]) {
 		return errToken
 	}
 	return nil

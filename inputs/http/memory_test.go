@@ -149,3 +149,25 @@ func TestNoMemoryMeansRetryLater(t *testing.T) {
 	r.post("/", strings.Repeat(" ", allowance)).want(t, 503, "large requests")
 	testkit.Eventually(t, "a tiny request to land", func() bool { return r.post("/", "1").status == 200 })
 }
+
+func TestIdleConnectionsKeepNoSenderOut(t *testing.T) {
+	r := newRig(t)
+	r.maxConnections, r.timeouts.idle = 4, time.Hour
+	r.serve(r.block("/"))
+	for range 3 * r.maxConnections {
+		r.dial("Content-Length: 1\r\n\r\n1").reply().want(t, 200, "")
+	}
+}
+
+func TestBodyMayTakeLongWhileItMakesProgress(t *testing.T) {
+	r := newRig(t)
+	r.timeouts.progress = 2 * time.Second
+	r.serve(r.block("/"))
+	const pieces = 25
+	c := r.dial(fmt.Sprintf("Content-Length: %d\r\n\r\n", pieces*stride))
+	for range pieces {
+		time.Sleep(100 * time.Millisecond)
+		c.send(strings.Repeat(" ", stride-2) + "1\n")
+	}
+	c.reply().want(t, 200, fmt.Sprint(pieces))
+}

@@ -4,19 +4,16 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
 
-const (
-	// maxConnections bounds what net/http holds for one port. Further
-	// connections wait in the kernel's queue.
-	maxConnections = 4096
-	maxHeaderBytes = 32 << 10
-)
+const maxHeaderBytes = 32 << 10
 
 // port is one bound address. It is its server's listener and handler.
 type port struct {
@@ -35,7 +32,7 @@ func newPort(s *Servers, listener *net.TCPListener) *port {
 	p := &port{
 		servers:     s,
 		listener:    listener,
-		connections: make(chan struct{}, maxConnections),
+		connections: make(chan struct{}, s.maxConnections),
 		closed:      make(chan struct{}),
 		served:      make(chan struct{}),
 	}
@@ -46,7 +43,7 @@ func newPort(s *Servers, listener *net.TCPListener) *port {
 		WriteTimeout:      s.timeouts.progress,
 		IdleTimeout:       s.timeouts.idle,
 		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ErrorLog:          log.New(serverLog{s.log}, "", 0),
 		Protocols:         new(http.Protocols),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			if state == http.StateClosed {
@@ -93,6 +90,10 @@ func (p *port) Accept() (net.Conn, error) {
 	return conn, nil
 }
 
+// isCrowded reports whether a connection should close once answered, so that
+// idle ones never keep a new sender out.
+func (p *port) isCrowded() bool { return len(p.connections) > cap(p.connections)/4*3 }
+
 func (p *port) Addr() net.Addr { return p.listener.Addr() }
 
 // Close stops accepting.
@@ -102,4 +103,17 @@ func (p *port) Close() (err error) {
 		err = p.listener.Close()
 	})
 	return err
+}
+
+// serverLog takes the complaints of net/http. Anyone can cause a failed
+// handshake, so that is no warning.
+type serverLog struct{ log *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	text, level := strings.TrimSpace(string(line)), slog.LevelWarn
+	if strings.HasPrefix(text, "http: TLS handshake error") {
+		level = slog.LevelDebug
+	}
+	l.log.Log(context.Background(), level, text)
+	return len(line), nil
 }

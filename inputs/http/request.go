@@ -58,6 +58,9 @@ func (p *port) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	q.loan.repay()
 	// The time that the rows took to arrive and to land is not the answer's.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.timeouts.progress)) // it fails only if the write will
+	if p.isCrowded() {
+		w.Header().Set("Connection", "close")
+	}
 	q.answer(rows, err)
 
 	q.exchange = exchange{}

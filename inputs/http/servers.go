@@ -29,6 +29,9 @@ type Servers struct {
 	log      *slog.Logger
 	timeouts timeouts
 	memory   budget
+	// maxConnections bounds what net/http holds for one port. Further
+	// connections wait in the kernel's queue.
+	maxConnections int
 
 	// ports belongs to the caller of Prepare, Commit and Shutdown.
 	ports   map[string]*port // by resolved address
@@ -55,10 +58,11 @@ func NewServers(log *slog.Logger) *Servers {
 			patience: 5 * time.Second,
 			grace:    10 * time.Second,
 		},
-		memory:   budget{size: 96 << 20},
-		running:  make(map[string]*input),
-		journals: make(map[string]*keys.Journal),
-		changed:  make(signal),
+		maxConnections: 4096,
+		memory:         budget{size: 96 << 20},
+		running:        make(map[string]*input),
+		journals:       make(map[string]*keys.Journal),
+		changed:        make(signal),
 	}
 	s.cutOff, s.cut = context.WithCancel(context.Background())
 	return s

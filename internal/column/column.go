@@ -15,6 +15,15 @@ type Column struct {
 	Type Type   `json:"type"`
 }
 
+// Names returns the names of columns.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
 // Type is a column's type.
 type Type struct {
 	Kind      Kind `json:"kind"`

@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"kayak/internal/state"
+	"kayak/outputs/format/csv"
+	"kayak/outputs/format/parquet"
 	"kayak/outputs/format/stream"
 )
 
@@ -17,6 +19,7 @@ type format struct {
 	extension   string
 	contentType string
 	encode      encodeFunc
+	hasColumns  bool
 	// appendRows is set if a file is whole after every batch.
 	appendRows func(dst, rows []byte) []byte
 }
@@ -27,8 +30,8 @@ var formats = map[string]format{
 	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
 	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendText},
 	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
-	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8"},
-	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet"},
+	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode, hasColumns: true},
+	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, hasColumns: true},
 }
 
 // wrappers are the compressions that go around a whole file.
@@ -46,8 +49,8 @@ func isWrapped(enc state.Encoding) bool {
 // Encode returned for the output's previous part, or nil; column types carry
 // over in it. No row's content makes Encode fail.
 func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
-	f := formats[enc.Format]
-	if f.encode == nil {
+	f, ok := formats[enc.Format]
+	if !ok {
 		return nil, fmt.Errorf("unknown format %q", enc.Format)
 	}
 	return f.encode(ctx, w, enc, rows, inferred)
@@ -78,10 +81,4 @@ func Appender(enc state.Encoding) (func(dst, rows []byte) []byte, bool) {
 		return f.appendRows, true
 	}
 	return nil, false
-}
-
-// Screen returns nil if every row fits the encoding. Otherwise it returns a
-// function, safe for concurrent use, that says why a checked row does not.
-func Screen(state.Encoding) func(row []byte) error {
-	return nil
 }

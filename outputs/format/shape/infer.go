@@ -1,0 +1,59 @@
+package shape
+
+import (
+	"context"
+	"io"
+
+	"kayak/outputs/format/chunk"
+)
+
+const chunkSize = 256 << 10
+
+// Infer widens the shape to hold a range of a part's rows, on all cores, with
+// the same result as reading them in order.
+func (s *Shape) Infer(ctx context.Context, rows *io.SectionReader, r chunk.Range) error {
+	count := r.Count(chunkSize)
+	return chunk.InOrder(ctx, count, chunk.Workers(), func() chunk.Worker {
+		return &scout{shape: s, copied: s.clone(), all: r, count: count, reader: chunk.Reader{Part: rows}}
+	})
+}
+
+func (s *Shape) clone() *Shape {
+	c := *s
+	c.Row = s.Row.clone()
+	return &c
+}
+
+// A scout tries rows on its own copy of the shape. Nearly all chunks fit. One
+// that does not is read again, from that row on, into the shape itself.
+type scout struct {
+	shape, copied *Shape
+	all           chunk.Range
+	count         int
+	reader        chunk.Reader
+	unfit         []byte
+}
+
+func (w *scout) Work(_ context.Context, n int) error {
+	rows, _, err := w.reader.Read(w.all.Piece(n, w.count))
+	i := 0
+	for changes := w.copied.Changes; i < len(rows); {
+		next := w.copied.widenRow(rows, i)
+		if w.copied.Changes != changes {
+			break
+		}
+		i = next
+	}
+	w.unfit = rows[i:]
+	return err
+}
+
+func (w *scout) Emit() error {
+	for i := 0; i < len(w.unfit); {
+		i = w.shape.widenRow(w.unfit, i)
+	}
+	if len(w.unfit) > 0 {
+		w.copied = w.shape.clone()
+	}
+	return nil
+}

@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 	})
 	var flags commonFlags
 	flags.register(root)
+	root.AddCommand(newPlanCommand(&flags))
 	root.AddCommand(newValidateCommand(&flags))
 	return root
 }

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"kayak/inputs/file"
+	"kayak/internal/state"
+	"kayak/schema"
+)
+
+// mostListed is how many unreadable files one diagnostic names.
+const mostListed = 5
+
+// surveyInputs finds what the file inputs of the checked pipelines would read.
+func (p *planner) surveyInputs() {
+	if p.Offline {
+		return
+	}
+	// This fails only without a working directory, which the checks report.
+	stateDir, _ := filepath.Abs(string(p.State))
+	surveys := make([][]file.Found, len(p.checked))
+	inParallel(len(p.checked), func(i int) {
+		var cursors state.Cursors
+		if c := p.checkpoints[p.checked[i].Name]; c != nil {
+			cursors = c.Cursors
+		}
+		surveys[i] = file.Survey(fileInputs(p.checked[i]), cursors, stateDir)
+	})
+	p.found = make(map[*schema.FileInput]file.Found, len(p.checked))
+	for _, survey := range surveys {
+		for _, f := range survey {
+			p.found[f.Input] = f
+		}
+	}
+}
+
+func fileInputs(pl *schema.Pipeline) (ins []*schema.FileInput) {
+	for _, in := range pl.Inputs {
+		if in, ok := in.(*schema.FileInput); ok {
+			ins = append(ins, in)
+		}
+	}
+	return ins
+}
+
+func (p *planner) checkFileInput(in *schema.FileInput) verdict {
+	found, surveyed := p.found[in]
+	if !surveyed {
+		return offline
+	}
+	if len(found.Files) == 0 {
+		if info, err := os.Stat(in.Path); err == nil && info.IsDir() {
+			return failed("Input path is a directory", fmt.Errorf("%s is a directory: to read the files in it, write %q", in.Path, filepath.Join(in.Path, "*")))
+		}
+	}
+	if n := len(found.Unreadable); n > 0 {
+		err := errors.Join(found.Unreadable[:min(n, mostListed)]...)
+		if n > mostListed {
+			err = fmt.Errorf("%w\nand %d more", err, n-mostListed)
+		}
+		return failed("Input is not readable", fmt.Errorf("%w: let user %d read it, or leave it out with exclude", err, os.Getuid()))
+	}
+	switch n := int64(len(found.Files)); {
+	case n > 0:
+		return passed(fmt.Sprintf("%s matches %s, %s", in.Path, counted(n, "file"), size(found.Bytes)))
+	case p.Once:
+		return failed("Input matches no file", fmt.Errorf("%s matches no file, and --once waits for none: correct the path, which starts at the working directory", in.Path))
+	}
+	return verdict{Unverified, in.Path + " matches no file yet: kayak will wait for one, so check the path if there should be some", "Input matches no file"}
+}

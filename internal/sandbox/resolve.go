@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // Resolve returns the absolute path, free of symbolic links, that path has or
@@ -38,6 +39,42 @@ func Resolve(path string) (string, error) {
 		}
 	}
 	return resolved, nil
+}
+
+// Frozen returns a sandbox that looks at each path only once, for judging many
+// outputs at one moment. It is not for opening them.
+func (s Sandbox) Frozen() Sandbox {
+	s.resolved = new(sync.Map)
+	return s
+}
+
+// Resolve is the function of that name, as s sees the disk.
+func (s Sandbox) Resolve(path string) (string, error) {
+	if s.resolved == nil {
+		return Resolve(path)
+	}
+	if known, ok := s.resolved.Load(path); ok {
+		return known.(string), nil
+	}
+	resolved, err := s.resolveFromParent(path)
+	if err == nil {
+		s.resolved.Store(path, resolved)
+	}
+	return resolved, err
+}
+
+// resolveFromParent takes one system call for a name that is no link.
+func (s Sandbox) resolveFromParent(path string) (string, error) {
+	if parent, name := filepath.Split(strings.TrimRight(path, "/")); name != "" && name != "." && name != ".." {
+		if parent, err := s.Resolve(parent); err == nil {
+			resolved := filepath.Join(parent, name)
+			if info, err := os.Lstat(resolved); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() ||
+				err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, "/") {
+				return resolved, nil
+			}
+		}
+	}
+	return Resolve(path)
 }
 
 // Contains reports whether the real path is dir or lies under it.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"kayak/internal/disk"
 )
@@ -32,6 +33,8 @@ type Sandbox struct {
 	// Either may be empty.
 	StateDir     string
 	Declarations string
+
+	resolved *sync.Map // by path; set by Frozen
 }
 
 // CheckPath refuses a path that could lead out of a root by its spelling alone.
@@ -57,10 +60,10 @@ func (s Sandbox) root(root string) (realData, realRoot string, err error) {
 	if s.DataDir == "" {
 		return "", "", ErrNoDataDir
 	}
-	if realData, err = Resolve(s.DataDir); err != nil {
+	if realData, err = s.Resolve(s.DataDir); err != nil {
 		return "", "", err
 	}
-	if realRoot, err = Resolve(root); err != nil {
+	if realRoot, err = s.Resolve(root); err != nil {
 		return "", "", err
 	}
 	if !Contains(realData, realRoot) {
@@ -83,7 +86,7 @@ func (s Sandbox) dir(realRoot, dir string) (string, error) {
 	if err := CheckPath(dir); err != nil {
 		return "", err
 	}
-	resolved, err := Resolve(filepath.Join(realRoot, dir))
+	resolved, err := s.Resolve(filepath.Join(realRoot, dir))
 	if err != nil {
 		return "", err
 	}
@@ -92,10 +95,10 @@ func (s Sandbox) dir(realRoot, dir string) (string, error) {
 	}
 	// A directory below the declarations is fine: they are only the files
 	// directly in theirs, and data often lies beside them.
-	if state, err := Resolve(s.StateDir); s.StateDir != "" && err == nil && Contains(state, resolved) {
+	if state, err := s.Resolve(s.StateDir); s.StateDir != "" && err == nil && Contains(state, resolved) {
 		return "", fmt.Errorf("%s is in the state directory: choose another path, or change --state-dir", resolved)
 	}
-	if declarations, err := Resolve(s.Declarations); s.Declarations != "" && err == nil && declarations == resolved {
+	if declarations, err := s.Resolve(s.Declarations); s.Declarations != "" && err == nil && declarations == resolved {
 		return "", fmt.Errorf("%s holds the declarations: choose another path", resolved)
 	}
 	return resolved, nil

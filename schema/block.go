@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"kayak/internal/secret"
 )
@@ -29,6 +30,7 @@ type written struct {
 	at        hcl.Range
 	unknown   bool // its value was not read, or has an error that is reported
 	sensitive bool
+	marks     cty.ValueMarks
 	implied   bool // it spells out a default that depends on other settings
 }
 
@@ -69,6 +71,21 @@ func (b *Block) At(setting string) hcl.Range {
 func (b *Block) Known(setting string) bool {
 	w := b.find(setting)
 	return w == nil || !w.unknown
+}
+
+// Origins returns the environment variables and the files that a sensitive
+// setting is made from, sorted. It may miss some if they were not read. A
+// file's path may itself be a secret.
+func (b *Block) Origins(setting string) (origins []string) {
+	if w := b.find(setting); w != nil {
+		for m := range w.marks {
+			if o, ok := m.(origin); ok {
+				origins = append(origins, string(o))
+			}
+		}
+	}
+	slices.Sort(origins)
+	return origins
 }
 
 // Settings returns every setting of the block's kind, written or not, in a

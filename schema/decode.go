@@ -82,7 +82,7 @@ func (d *decoder) attribute(attr *hclsyntax.Attribute, f *field, target reflect.
 	}
 	w := written{name: f.path, at: attr.SrcRange, unknown: true, sensitive: v.ContainsMarked()}
 	if w.sensitive {
-		v, _ = v.UnmarkDeep()
+		v, w.marks = v.UnmarkDeep()
 	}
 	at := attr.Expr.Range()
 	switch {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +22,9 @@ type mark string
 // sensitive marks a secret, and cty passes it on to all that is computed from one.
 const sensitive mark = "sensitive"
 
+// origin marks a secret with the environment variable or the file that it is from.
+type origin string
+
 var (
 	unreadSecret = cty.UnknownVal(cty.String).Mark(sensitive)
 	envName      = regexp.MustCompile(`^_*[A-Z][A-Z0-9_]*$`)
@@ -37,10 +41,10 @@ func looksLikeKey(name string) bool {
 
 func (l *loader) env(name string) (v cty.Value, set bool) {
 	if l.opts.NoSecrets {
-		return unreadSecret, true
+		return unreadSecret.Mark(origin(name)), true
 	}
 	text, set := l.opts.Env(name)
-	return l.markSecret(cty.StringVal(text)), set
+	return l.markSecret(cty.StringVal(text)).Mark(origin(name)), set
 }
 
 // markSecret marks v as sensitive, and has its text redacted from now on.
@@ -75,16 +79,23 @@ func (l *loader) fileFunc() function.Function {
 		Params: []function.Parameter{{Name: "path", Type: cty.String, AllowUnknown: true, AllowDynamicType: true}},
 		Type:   function.StaticReturnType(cty.String),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if l.opts.NoSecrets || !args[0].IsKnown() {
+			if !args[0].IsKnown() {
 				return unreadSecret, nil
 			}
 			path := args[0].AsString()
+			absolute, _ := filepath.Abs(path) // without a working directory, all files look alike
+			if l.opts.NoSecrets {
+				return unreadSecret.Mark(origin(absolute)), nil
+			}
 			f, ok := l.secretFiles[path]
 			if !ok {
 				f.value, f.err = l.readSecret(path)
 				l.secretFiles[path] = f
 			}
-			return f.value, f.err
+			if f.err != nil {
+				return cty.NilVal, f.err
+			}
+			return f.value.Mark(origin(absolute)), nil
 		},
 	})
 }

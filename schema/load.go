@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"cmp"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -43,6 +41,7 @@ type loader struct {
 	connections cty.Value // what the name connection stands for
 	functions   map[string]function.Function
 	secretFiles map[string]secretFile
+	loops       loopMeter
 
 	// A reference that finds nothing is no further error if its target may be
 	// in a file that did not parse, or has a name of a block that was refused.
@@ -74,6 +73,7 @@ func Load(dir string, opts Options) (*Config, hcl.Diagnostics) {
 	l.checkSharedInputs()
 	slices.SortFunc(l.Pipelines, func(a, b *Pipeline) int { return strings.Compare(a.Name, b.Name) })
 	l.loadMoves(blocks["moved"], unexpanded)
+	l.loops.check(l)
 	return l.Config, l.sortedDiagnostics()
 }
 
@@ -94,24 +94,29 @@ func newLoader(dir string, opts Options) *loader {
 	return l
 }
 
-// readDeclarations returns the well-formed top-level blocks, by type.
-func (l *loader) readDeclarations() map[string][]*hclsyntax.Block {
+// list returns the declaration files, of which there must be one.
+func (l *loader) list() []string {
 	var err error
 	if l.listed, err = listFiles(l.Dir, l.opts); err != nil {
 		l.broken = true
-		l.fail("Cannot read the declarations", "%s. Name the directory that holds the *.hcl files.", err)
+		l.fail("Cannot read the declarations", "%s. Name the directory that holds the *.hcl files.", sentence(err))
 	} else if len(l.listed) == 0 {
 		l.broken = true
 		l.fail("No declarations", "There is no *.hcl file in %s. Name the directory that holds them, or run kayak init to write an example.", l.Dir)
 	}
+	return l.listed
+}
+
+// readDeclarations returns the well-formed top-level blocks, by type.
+func (l *loader) readDeclarations() map[string][]*hclsyntax.Block {
 	blocks := map[string][]*hclsyntax.Block{}
-	for _, path := range l.listed {
-		body := l.readBody(path)
-		if body == nil {
+	for _, path := range l.list() {
+		f, _ := l.readFile(path)
+		if f == nil {
 			continue
 		}
-		l.checkNames(body, nil, topLevel)
-		for _, block := range body.Blocks {
+		l.checkNames(f.body, nil, topLevel)
+		for _, block := range f.body.Blocks {
 			if slices.Contains(topLevel, block.Type) && l.checkLabels(block) && l.declare(l.declared, block) {
 				blocks[block.Type] = append(blocks[block.Type], block)
 				continue
@@ -127,59 +132,4 @@ func (l *loader) readDeclarations() map[string][]*hclsyntax.Block {
 		}
 	}
 	return blocks
-}
-
-// readBody reads and parses a file. After an error it returns nil.
-func (l *loader) readBody(path string) *hclsyntax.Body {
-	var body *hclsyntax.Body
-	if data, err := l.read(path); err != nil {
-		l.fail("Unreadable file", "%s. Correct the file, or remove it.", sentence(err))
-	} else {
-		body = l.parse(path, data).body
-	}
-	l.broken = l.broken || body == nil
-	return body
-}
-
-// reportKey makes one mistake one diagnostic, however many instances of a
-// pipeline run into it.
-type reportKey struct {
-	at      hcl.Range
-	summary string
-}
-
-func (l *loader) report(d *hcl.Diagnostic) {
-	if d.Subject != nil {
-		key := reportKey{*d.Subject, d.Summary}
-		if l.reported[key] {
-			return
-		}
-		l.reported[key] = true
-	}
-	// The expression and its context would carry secrets to the caller.
-	l.diags = append(l.diags, &hcl.Diagnostic{Severity: d.Severity, Summary: d.Summary, Detail: d.Detail, Subject: d.Subject})
-}
-
-func (l *loader) errorf(at hcl.Range, summary, detail string, args ...any) {
-	l.report(errorAt(at, summary, fmt.Sprintf(detail, args...)))
-}
-
-// fail reports an error that has no place in a file.
-func (l *loader) fail(summary, detail string, args ...any) {
-	l.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...)})
-}
-
-func errorAt(at hcl.Range, summary, detail string) *hcl.Diagnostic {
-	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}
-}
-
-func (l *loader) sortedDiagnostics() hcl.Diagnostics {
-	slices.SortStableFunc(l.diags, func(a, b *hcl.Diagnostic) int {
-		x, y := cmp.Or(a.Subject, &hcl.Range{}), cmp.Or(b.Subject, &hcl.Range{})
-		return cmp.Or(strings.Compare(x.Filename, y.Filename), cmp.Compare(x.Start.Byte, y.Start.Byte))
-	})
-	for _, d := range l.diags {
-		d.Detail = l.Redact(d.Detail)
-	}
-	return l.diags
 }

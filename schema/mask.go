@@ -13,17 +13,18 @@ import (
 // cover stands in a snippet for text that may be a credential.
 const cover = "***"
 
-// publicSettings names the attributes whose values cannot be credentials. Any
-// other may be one, or feed one: a misspelt key, a local, a default, a for_each.
-var publicSettings = sync.OnceValue(func() map[string]bool {
+// settingNames says of each of kayak's attributes whether it is public: its value
+// cannot be a credential. Any other attribute may be one, or feed one: a misspelt
+// key, a local, a default, a for_each.
+var settingNames = sync.OnceValue(func() map[string]bool {
 	public := map[string]bool{"from": true, "to": true, "type": true, "sensitive": true, "description": true}
 	var add func(*spec)
 	add = func(s *spec) {
 		for _, f := range s.fields {
 			if f.nested != nil {
 				add(f.nested)
-			} else if f.of != secretType {
-				public[f.name] = true
+			} else if was, seen := public[f.name]; was || !seen {
+				public[f.name] = f.of != secretType
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func (f *file) markBlock(private []bool, block *hclsyntax.Block, settings bool) 
 func (f *file) markPrivate(private []bool, body *hclsyntax.Body, settings bool) {
 	for name, attr := range body.Attributes {
 		start, end := attr.EqualsRange.End.Byte, attr.SrcRange.End.Byte
-		if !settings || !publicSettings()[name] || secretWithin.Match(f.text[start:end]) || name == "endpoint" && bytes.ContainsAny(f.text[start:end], "@?") {
+		if !settings || !settingNames()[name] || secretWithin.Match(f.text[start:end]) || name == "endpoint" && bytes.ContainsAny(f.text[start:end], "@?") {
 			fill(private[start:end])
 		}
 	}
@@ -116,35 +117,7 @@ var (
 	keywords     = []string{"true", "false", "null", "for", "in", "if", "else", "endif", "endfor"}
 	commentStart = regexp.MustCompile(`^(#|//|/\*) ?`)
 	secretWithin = regexp.MustCompile(`sensitive\s*\(|://.*@`)
-
-	blockLine   = regexp.MustCompile(`^\s*(connection|pipeline|variable|locals|moved|input|output|rotate|multiline|validation)\b(\s*"[\w-]*"?){0,2}\s*\{?`)
-	settingLine = regexp.MustCompile(`^\s*([a-z_][a-z0-9_]*)(\s+=\s*|=\B\s*|\s+)`)
-	plainValue  = regexp.MustCompile(`^("[^"=@?]*("|$)|[\w.-]*)`)
-	otherLine   = regexp.MustCompile(`^[\s{}\[\](),]*`)
 )
-
-// maskLines masks a file whose syntax is wrong. Its tokens are no guide, as one
-// stray quote turns strings into code, so each line is judged by how it starts.
-func maskLines(text []byte) []bool {
-	hidden := make([]bool, len(text))
-	offset, settings := 0, false
-	for whole := range bytes.Lines(text) {
-		line := bytes.TrimRight(whole, " \t\n")
-		shown := len(otherLine.Find(line))
-		if m := settingLine.FindSubmatch(line); m != nil && (bytes.Contains(m[2], []byte("=")) && len(m[0]) < len(line) && line[len(m[0])] != '=' || publicSettings()[string(m[1])]) {
-			if shown = len(m[0]); settings && publicSettings()[string(m[1])] && string(m[1]) != "endpoint" {
-				shown += len(plainValue.Find(line[shown:]))
-			}
-		} else if m := blockLine.FindSubmatch(line); m != nil {
-			if shown = len(m[0]); slices.Contains(topLevel, string(m[1])) {
-				settings = holdsSettings(string(m[1]))
-			}
-		}
-		fill(hidden[offset+shown : offset+len(line)])
-		offset += len(whole)
-	}
-	return hidden
-}
 
 func fill(marks []bool) {
 	for i := range marks {

@@ -130,8 +130,10 @@ func (m *mover) explainDeadEnd(mv *move) {
 	if next == nil {
 		var names []string
 		for _, p := range m.Pipelines {
-			names = append(names, p.Name)
+			names = append(names, splitName(p.Name).label, p.Name)
 		}
+		slices.Sort(names)
+		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == mv.to.String() })
 		m.errorf(mv.toAt, "Unknown pipeline", "No pipeline is named %s. %s", mv.to, suggest(mv.to.String(), names))
 		return
 	}

@@ -29,24 +29,39 @@ func decodeText(data []byte) []byte {
 	return text
 }
 
-// parse parses a file, and keeps its text for snippets.
-func (l *loader) parse(name string, data []byte) *file {
+// readFile returns a file and its bytes. After an error, which it reports, the
+// file is nil.
+func (l *loader) readFile(path string) (*file, []byte) {
+	data, err := l.read(path)
+	if err != nil {
+		l.broken = true
+		l.fail("Unreadable file", "%s. Correct the file or its name.", sentence(err))
+		return nil, nil
+	}
+	f, diags := parse(path, data)
+	l.files[path] = f
+	for _, d := range diags {
+		l.report(withoutSourceText(d))
+	}
+	if f.body == nil {
+		l.broken = true
+		return nil, nil
+	}
+	l.loops.attach(f.body, f.text)
+	return f, data
+}
+
+func parse(name string, data []byte) (*file, hcl.Diagnostics) {
 	f := &file{name: name, text: bytes.ReplaceAll(decodeText(data), []byte("\r\n"), []byte("\n"))}
 	f.hidden = sync.OnceValue(f.mask)
-	l.files[name] = f
-
 	if d := checkSyntaxLimits(f.text, name); d != nil {
-		l.report(d)
-		return f
+		return f, hcl.Diagnostics{d}
 	}
 	parsed, diags := hclsyntax.ParseConfig(f.text, name, hcl.InitialPos)
 	if !diags.HasErrors() {
 		f.body = parsed.Body.(*hclsyntax.Body)
 	}
-	for _, d := range rootCauses(diags) {
-		l.report(withoutSourceText(d))
-	}
-	return f
+	return f, rootCauses(diags)
 }
 
 // rootCauses drops the syntax errors that come of an earlier one.

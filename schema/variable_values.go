@@ -12,15 +12,15 @@ import (
 )
 
 func (l *loader) readVarFile(path string) {
-	body := l.readBody(path)
-	if body == nil {
+	f, _ := l.readFile(path)
+	if f == nil {
 		return
 	}
-	for _, block := range body.Blocks {
+	for _, block := range f.body.Blocks {
 		l.refused[block.Type] = true
 		l.errorf(block.TypeRange, "Block in a variable file", "A variable file holds only lines of the form NAME = VALUE.")
 	}
-	for name, attr := range body.Attributes {
+	for name, attr := range f.body.Attributes {
 		if v, ok := l.variables[name]; ok {
 			l.assign(v, l.constant(attr.Expr), attr.Expr, path)
 		} else if l.opts.FS == nil {
@@ -54,6 +54,7 @@ func (l *loader) assignText(v *variable, text, origin string) {
 	if checkSyntaxLimits([]byte(text), "") == nil {
 		expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 		if !diags.HasErrors() {
+			l.loops.attach(expr, []byte(text))
 			if value, diags := expr.Value(nil); !diags.HasErrors() {
 				l.assign(v, value, expr, origin)
 				return

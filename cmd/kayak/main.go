@@ -43,5 +43,6 @@ func newRootCommand() *cobra.Command {
 	flags.register(root)
 	root.AddCommand(newPlanCommand(&flags))
 	root.AddCommand(newValidateCommand(&flags))
+	root.AddCommand(newFmtCommand(&flags))
 	return root
 }

@@ -12,7 +12,7 @@ import (
 // Writer is an output as its pipeline sees it. It is made from the output's
 // record in a checkpoint, and holds exactly the rows that the record describes.
 //
-// One goroutine calls all methods but Publish. After an error from any of
+// One goroutine calls all methods but Publish and Status. After an error from any of
 // them, or from a Commit, the pipeline closes the writer and makes a new one
 // from the last checkpoint.
 type Writer interface {

@@ -6,6 +6,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -88,7 +89,7 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 	var armed time.Time
 	jobs, ending, interrupted := in.jobs, in.ending, ctx.Done()
 	for {
-		status := p.status()
+		status := sum(p.writers)
 		if jobs == nil && (interrupted == nil || in.err != nil || !status.Pending) {
 			return nil
 		}
@@ -160,11 +161,26 @@ func (p *Pipeline) report(gaps []state.Gap) {
 	}
 }
 
-// status sums up the writers.
-func (p *Pipeline) status() (all outputs.Status) {
-	for _, w := range p.writers {
+// Health is how a running pipeline fares.
+type Health struct {
+	outputs.Status
+	Lag int64 // bytes of input not yet read
+}
+
+// Health may be called from any goroutine.
+func (p *Pipeline) Health() Health {
+	h := Health{Status: sum(p.Outputs)}
+	for _, in := range p.Inputs {
+		h.Lag += in.Lag()
+	}
+	return h
+}
+
+func sum(writers []outputs.Writer) (all outputs.Status) {
+	for _, w := range writers {
 		s := w.Status()
 		all.Due = earliest(all.Due, s.Due)
+		all.Err = cmp.Or(all.Err, s.Err)
 		all.Full = all.Full || s.Full
 		all.Pending = all.Pending || s.Pending
 	}

@@ -59,6 +59,8 @@ type Output struct {
 	Address string `json:"address"` // such as output.s3.lake
 	// Connection is the address of the connection last declared for it.
 	Connection string `json:"connection,omitempty"`
+	// Stranded is set while that connection is not declared.
+	Stranded bool `json:"stranded,omitempty"`
 
 	// Sequence and Opened are those of the newest part.
 	Sequence int64     `json:"sequence"`

@@ -20,6 +20,7 @@ func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Wri
 		ready: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
 	}
 	w.record.Open, w.record.Closed, w.record.Connection = nil, nil, spec.Connection
+	w.record.Stranded = spec.Destination == nil
 	w.detour = spec.Detour && w.inPlace != nil && !spec.rolling
 	for _, p := range record.Closed {
 		w.enqueue(w.adopt(p))

@@ -90,6 +90,8 @@ func (s *Single) objection(p *part, complete bool) string {
 // Status implements outputs.Writer.
 func (s *Single) Status() outputs.Status {
 	status := s.Writer.Status()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if status.Err == nil {
 		status.Err = s.refusal
 	}

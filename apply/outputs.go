@@ -1,0 +1,139 @@
+package apply
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"kayak/internal/state"
+	"kayak/outputs"
+	"kayak/outputs/format"
+	"kayak/outputs/part"
+	"kayak/schema"
+)
+
+// rejectsPartBytes keeps each file of rejects small enough to open.
+const rejectsPartBytes = 64 << 20
+
+// addOutputs makes a writer for each declared output, for each that only the
+// checkpoint still has, and for the rejects.
+func (a *assembly) addOutputs() error {
+	for _, place := range a.targets.places(a.declared) {
+		a.notePlace(place)
+	}
+	made := []string{state.RejectsAddress}
+	for _, o := range a.declared.Outputs {
+		if _, single := o.(*schema.SingleFileOutput); single && a.midway {
+			a.log.Warn("the inputs are past their start, so this edit cannot write the file: restart kayak to write it", "output", o.Header().Address())
+			continue
+		}
+		w, err := a.declaredOutput(o)
+		made, a.Outputs = append(made, o.Header().Address()), append(a.Outputs, w)
+		if err != nil {
+			return err
+		}
+	}
+	for _, record := range a.Checkpoint.Outputs {
+		if !slices.Contains(made, record.Address) {
+			spec := a.spec(record.Address, a.connectionOf(record))
+			spec.Retired = true
+			a.Outputs = append(a.Outputs, part.Resume(record, spec, a.envOf(record.Address), time.Now()))
+		}
+	}
+	a.Rejects = part.Resume(a.Checkpoint.Output(state.RejectsAddress), part.Spec{
+		Destination: a.rejects(), Disk: a.rejects(), Staging: a.staging(),
+		Encoding: state.Encoding{Format: "ndjson", Compression: "none"},
+		Rotation: part.Rotation{MaxBytes: rejectsPartBytes},
+	}, a.envOf(state.RejectsAddress), time.Now())
+	return nil
+}
+
+func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
+	address := o.Header().Address()
+	connection, _ := o.Target()
+	record, env, now := a.Checkpoint.Output(address), a.envOf(address), time.Now()
+	spec := a.spec(address, connection.Header().Address())
+	var name string
+	spec.Dir, name = location(o)
+
+	parts := func(encoding schema.Encoding, parts schema.Parts) (outputs.Writer, error) {
+		spec.Encoding, spec.Rotation = a.screened(encoding), part.NewRotation(parts.Rotate)
+		spec.UniqueNames, spec.MaxBacklog = parts.UniqueNames, parts.MaxBacklogBytes
+		return part.Resume(record, spec, env, now), nil
+	}
+	switch o := o.(type) {
+	case *schema.FileOutput:
+		return parts(o.Encoding, o.Parts)
+	case *schema.S3Output:
+		return parts(o.Encoding, o.Parts)
+	case *schema.RollingFileOutput:
+		spec.Encoding, spec.Rotation = a.screened(schema.Encoding{Format: o.Format, Compression: "none"}), part.NewRotation(o.Rotate)
+		return part.ResumeRolling(record, spec, part.RollingSpec{Name: name, FirstLine: o.FirstLine, MaxBackups: o.MaxBackupFiles}, env, now)
+	case *schema.SingleFileOutput:
+		spec.Encoding = a.screened(o.Encoding)
+		return part.ResumeSingle(record, spec, part.SingleSpec{Name: name, Run: a.run, AllowEmpty: o.AllowEmpty, AllowRejects: o.AllowRejects}, env, now)
+	}
+	panic("apply: no writer for " + address)
+}
+
+// spec returns what all writers to one connection need.
+func (a *assembly) spec(output, connection string) part.Spec {
+	spec := part.Spec{Connection: connection, Disk: a.disk(""), Staging: a.staging(), Detour: a.detours[output]}
+	switch t := a.targets[connection]; {
+	case t == nil:
+	case t.bucket != nil:
+		spec.Destination = t.bucket
+	default:
+		spec.Disk.Root = t.root
+		spec.Destination = spec.Disk
+	}
+	return spec
+}
+
+// connectionOf returns the address of the connection that takes the backlog
+// of an output which makes no new parts.
+func (a *assembly) connectionOf(record state.Output) string {
+	for _, o := range a.declared.Outputs {
+		if connection, _ := o.Target(); o.Header().Address() == record.Address {
+			return connection.Header().Address()
+		}
+	}
+	return record.Connection
+}
+
+// screened has the pipeline reject the rows that an encoding cannot hold.
+func (a *assembly) screened(e schema.Encoding) state.Encoding {
+	frozen := state.Encoding(e)
+	if screen := format.Screen(frozen); screen != nil {
+		a.Screens = append(a.Screens, screen)
+	}
+	return frozen
+}
+
+func (a *assembly) envOf(output string) outputs.Env {
+	return outputs.Env{Changed: a.env.Changed, Log: a.log.With("output", output)}
+}
+
+// location returns the directory that o writes in, under its connection, and
+// the name of its file if that is fixed.
+func location(o schema.Output) (dir, name string) {
+	_, dir = o.Target()
+	switch o.(type) {
+	case *schema.RollingFileOutput, *schema.SingleFileOutput:
+		dir, name = path.Split(dir)
+	}
+	return strings.TrimPrefix(path.Clean("/"+dir), "/"), name
+}
+
+// places returns the directories that p's file outputs write in.
+func (t targets) places(p *schema.Pipeline) (places []state.Place) {
+	for _, o := range p.Outputs {
+		connection, _ := o.Target()
+		if root := t[connection.Header().Address()].root; root != "" {
+			dir, _ := location(o)
+			places = append(places, state.Place{Root: root, Dir: dir})
+		}
+	}
+	return places
+}

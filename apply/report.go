@@ -1,0 +1,98 @@
+package apply
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"kayak/internal/state"
+)
+
+const reportEvery = 250 * time.Millisecond
+
+// startReporting keeps the status file current until stop is called.
+func (r *reconciler) startReporting() (stop func()) {
+	var (
+		wg       sync.WaitGroup
+		stopping = make(chan struct{})
+		saved    *state.Status
+	)
+	report := func() {
+		status, read, unread := r.status()
+		if r.opts.Progress != nil {
+			r.opts.Progress(read, unread)
+		}
+		if saved != nil && saved.Reload == status.Reload && slices.Equal(saved.Pipelines, status.Pipelines) {
+			return
+		}
+		// A failure here is the disk's, which the pipelines report.
+		if r.host.state.SaveStatus(status) == nil {
+			saved = &status
+		}
+	}
+	wg.Go(func() {
+		defer report()
+		ticker := time.NewTicker(reportEvery)
+		defer ticker.Stop()
+		for {
+			report()
+			select {
+			case <-ticker.C:
+			case <-stopping:
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopping)
+		wg.Wait()
+	}
+}
+
+func (r *reconciler) status() (status state.Status, read, unread int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	status.Reload = r.reload
+	var sum Summary
+	for _, name := range slices.Sorted(maps.Keys(r.runners)) {
+		s := r.runners[name].status()
+		status.Pipelines = append(status.Pipelines, s)
+		r.runners[name].tally.addTo(&sum, r.host.state)
+		unread += s.Lag
+	}
+	return status, sum.Bytes, unread
+}
+
+func (r *runner) status() state.PipelineStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := state.PipelineStatus{Name: r.name, Phase: state.Running}
+	err, declared := r.err, len(r.declared.Outputs) > 0
+	switch {
+	case closed(r.done) && err != nil:
+		s.Phase = state.Failed
+	case closed(r.done) && declared && !closed(r.stopping):
+		s.Phase = state.Done
+	case closed(r.done):
+		s.Phase = state.Stopped
+	case err != nil && (r.current == nil || time.Since(r.errAt) < time.Second):
+		s.Phase = state.Restarting
+	case r.current != nil:
+		health := r.current.Health()
+		s.Lag, err = health.Lag, cmp.Or(health.Err, err)
+		switch {
+		case health.Full:
+			s.Phase = state.Blocked
+		case health.Err != nil:
+			s.Phase = state.Degraded
+		case !declared:
+			s.Phase = state.Draining
+		}
+	}
+	if err != nil {
+		s.Error = r.host.redact(err.Error())
+	}
+	return s
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -33,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kayak",
 		Short:         "Land streams of events in files and S3, every row exactly once",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -44,5 +46,14 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newPlanCommand(&flags))
 	root.AddCommand(newValidateCommand(&flags))
 	root.AddCommand(newFmtCommand(&flags))
+	root.AddCommand(newApplyCommand(&flags), newStatusCommand(&flags), newInitCommand())
 	return root
+}
+
+// version is what the go command stamped on the binary: a tag or a commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
 }

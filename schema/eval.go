@@ -19,9 +19,8 @@ var (
 // scope is what one expression refers to.
 type scope struct {
 	hcl.EvalContext
-	members map[string]map[string]cty.Value // by root, then by name
-	// secret says that a secret is among them, or is read by a function.
-	secret bool
+	members     map[string]map[string]cty.Value // by root, then by name
+	makesSecret bool                            // it calls a function whose result is sensitive
 }
 
 // eval returns the value of expr. After an error, which it reports, the value
@@ -38,13 +37,10 @@ func (l *loader) eval(expr hclsyntax.Expression, each *instance, credential bool
 	for _, d := range diags {
 		l.report(l.explain(d, s, credential))
 	}
-	switch {
-	case diags.HasErrors():
+	if diags.HasErrors() {
 		return cty.DynamicVal
-	case !v.IsKnown() && s.secret:
-		return v.Mark(sensitive) // try and can drop the marks of what is unknown
 	}
-	return v
+	return s.restoreMarks(v)
 }
 
 // literal returns the value of a plain number, bool or string.
@@ -71,9 +67,9 @@ func (l *loader) scopeOf(expr hclsyntax.Expression, each *instance) (*scope, boo
 	}
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, isCall := node.(*hclsyntax.FunctionCallExpr); isCall {
-			s.secret = s.secret || call.Name == "file" || call.Name == "sensitive"
+			s.makesSecret = s.makesSecret || call.Name == "file" || call.Name == "sensitive"
 			if _, exists := l.functions[call.Name]; !exists {
-				l.errorf(call.NameRange, "Unknown function", "There is no function of this name. %s", suggest(call.Name, sortedKeys(l.functions)))
+				l.errorf(call.NameRange, "Unknown function", "There is no function of this name. %s", suggest(call.Name, functionNames()))
 				ok = false
 			}
 		}
@@ -89,7 +85,7 @@ func (l *loader) resolve(s *scope, ref hcl.Traversal, each *instance) bool {
 	case isEnvName(root):
 		// An unset one is left to the evaluation, so that try can catch it.
 		if v, set := l.env(root); set {
-			s.Variables[root], s.secret = v, true
+			s.Variables[root] = v
 		}
 		return true
 	case !slices.Contains(roots, root):
@@ -114,8 +110,6 @@ func (l *loader) resolve(s *scope, ref hcl.Traversal, each *instance) bool {
 			s.members[root] = map[string]cty.Value{}
 		}
 		s.members[root][name] = v
-		target, _ := ref[2:].TraverseRel(v) // the evaluation reports a wrong step
-		s.secret = s.secret || target.IsMarked()
 	}
 	return ok
 }

@@ -101,12 +101,14 @@ func isStructure(tokens hclsyntax.Tokens, i int, hidden []bool) bool {
 		switch {
 		case joinedToHidden:
 			return false
-		case before.Type == hclsyntax.TokenDot, after.Type == hclsyntax.TokenOParen, after.Type == hclsyntax.TokenEqual:
+		case before.Type == hclsyntax.TokenDot, after.Type == hclsyntax.TokenEqual, slices.Contains(keywords, word):
 			return true
+		case after.Type == hclsyntax.TokenOParen:
+			return closest(word, functionNames()) != ""
 		case isEnvName(word):
 			return !looksLikeKey(word) || before.Type == hclsyntax.TokenTemplateInterp
 		}
-		return after.Type == hclsyntax.TokenDot && closest(word, roots) != "" || slices.Contains(keywords, word)
+		return after.Type == hclsyntax.TokenDot && closest(word, roots) != ""
 	case hclsyntax.TokenDot, hclsyntax.TokenSlash, hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenPercent:
 		return !joinedToHidden
 	}

@@ -17,18 +17,19 @@ type moveEnd struct {
 func (e moveEnd) String() string { return e.label + e.index }
 
 type move struct {
-	from, to            moveEnd
-	at, fromAt, toAt    hcl.Range
-	resolved, reachable bool
+	from, to  moveEnd
+	at, toAt  hcl.Range
+	reachable bool // it leads to a declared pipeline
+	walked    bool // the search for cycles has passed it
 }
 
 // mover resolves the moved blocks against the declared pipelines.
 type mover struct {
 	*loader
-	moves   []*move
-	byFrom  map[moveEnd]*move
-	byTo    map[moveEnd]*move
-	indexes map[string][]string // of the declared pipelines, by label
+	moves  []*move
+	byFrom map[moveEnd]*move
+	byTo   map[moveEnd]*move
+	labels map[string]bool // of the pipelines that have an instance
 }
 
 // loadMoves lists, for each declared pipeline, every name that it once had.
@@ -37,10 +38,9 @@ func (l *loader) loadMoves(blocks []*hclsyntax.Block, unexpanded []string) {
 	if len(blocks) == 0 {
 		return
 	}
-	m := &mover{loader: l, byFrom: map[moveEnd]*move{}, byTo: map[moveEnd]*move{}, indexes: map[string][]string{}}
+	m := &mover{loader: l, byFrom: map[moveEnd]*move{}, byTo: map[moveEnd]*move{}, labels: map[string]bool{}}
 	for _, p := range l.Pipelines {
-		end := splitName(p.Name)
-		m.indexes[end.label] = append(m.indexes[end.label], end.index)
+		m.labels[splitName(p.Name).label] = true
 	}
 	for _, block := range blocks {
 		m.add(block)
@@ -68,15 +68,15 @@ func (m *mover) add(block *hclsyntax.Block) {
 	}
 	from, fromOK := m.end(attrs[0])
 	to, toOK := m.end(attrs[1])
-	mv := &move{from: from, to: to, at: block.DefRange(), fromAt: attrs[0].Expr.Range(), toAt: attrs[1].Expr.Range()}
+	mv := &move{from: from, to: to, at: block.DefRange(), toAt: attrs[1].Expr.Range()}
 	// pipeline.a may move to pipeline.a["key"] when it gains a for_each.
-	wholeDeclared := from.index == "" && to.index == "" && len(m.indexes[from.label]) > 0
+	wholeDeclared := from.index == "" && to.index == "" && m.labels[from.label]
 	switch {
 	case !fromOK || !toOK:
 	case wholeDeclared || m.Pipeline(from.String()) != nil:
-		m.errorf(mv.fromAt, "Moved pipeline still declared", "pipeline.%s is still declared. Remove the old declaration, or this block.", from)
+		m.errorf(attrs[0].Expr.Range(), "Moved pipeline still declared", "pipeline.%s is still declared. Remove the old declaration, or this block.", from)
 	case m.byFrom[from] != nil:
-		m.errorf(mv.fromAt, "Ambiguous move", "The block at %s already moves pipeline.%s. Remove one of them.", place(m.byFrom[from].at), from)
+		m.errorf(attrs[0].Expr.Range(), "Ambiguous move", "The block at %s already moves pipeline.%s. Remove one of them.", place(m.byFrom[from].at), from)
 	case m.byTo[to] != nil:
 		m.errorf(mv.toAt, "Ambiguous move", "The block at %s already moves a pipeline to pipeline.%s. Remove one, or chain them.", place(m.byTo[to].at), to)
 	default:
@@ -138,8 +138,8 @@ func (m *mover) explainDeadEnd(mv *move) {
 		return
 	}
 	// No two moves share an end, so a chain stops or comes back to its start.
-	for ; next != nil && !next.resolved; next = m.byFrom[next.to] {
-		if next.resolved = true; next == mv {
+	for ; next != nil && !next.walked; next = m.byFrom[next.to] {
+		if next.walked = true; next == mv {
 			m.errorf(mv.at, "Cycle in moved blocks", "The moves from pipeline.%s lead back to it. Remove one of them.", mv.from)
 		}
 	}

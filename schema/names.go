@@ -104,7 +104,7 @@ func closest(name string, choices []string) string {
 	if len(name) > maxNameBytes {
 		return ""
 	}
-	best, limit := "", max(3, len(name)/3+1)
+	best, limit := "", min(len(name), max(3, len(name)/3+1))
 	for _, choice := range choices {
 		if d := levenshtein.Distance(strings.ToLower(name), strings.ToLower(choice), nil); d < limit {
 			best, limit = choice, d

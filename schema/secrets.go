@@ -2,15 +2,13 @@ package schema
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
@@ -28,7 +26,6 @@ type origin string
 var (
 	unreadSecret = cty.UnknownVal(cty.String).Mark(sensitive)
 	envName      = regexp.MustCompile(`^_*[A-Z][A-Z0-9_]*$`)
-	quoted       = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|'[^' ]+'")
 )
 
 func isEnvName(name string) bool { return name[0] < 'a' && envName.MatchString(name) }
@@ -64,6 +61,8 @@ func (l *loader) allFunctions() map[string]function.Function {
 	all["file"], all["sensitive"] = l.fileFunc(), l.sensitiveFunc()
 	return all
 }
+
+var functionNames = sync.OnceValue(func() []string { return sortedKeys(new(loader).allFunctions()) })
 
 // secretFile is the outcome of reading a file once, for every call of file().
 type secretFile struct {
@@ -124,57 +123,36 @@ func (l *loader) sensitiveFunc() function.Function {
 	})
 }
 
-// explain rewrites an error of HCL's evaluator so that it names the way out
-// and quotes no secret, not even one that a function has changed.
-func (l *loader) explain(d *hcl.Diagnostic, s *scope, credential bool) *hcl.Diagnostic {
-	if ref, ok := d.Expression.(*hclsyntax.ScopeTraversalExpr); ok && d.Summary == "Unknown variable" {
-		return l.unsetEnv(ref.Traversal)
+// holdsSecret reports whether there is a secret anywhere in s.
+func (s *scope) holdsSecret() bool {
+	return s.makesSecret || cty.ObjectVal(s.Variables).ContainsMarked()
+}
+
+// restoreMarks marks the unknown parts of v if only unread secrets can have made
+// them so. Some functions, try among them, drop the marks of what is unknown.
+func (s *scope) restoreMarks(v cty.Value) cty.Value {
+	if !hasPublicUnknown(v) || hasPublicUnknown(cty.ObjectVal(s.Variables)) || !s.holdsSecret() {
+		return v
 	}
-	call, inCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
-	if inCall {
-		if err, ok := errors.AsType[unreadable](call.FunctionCallError()); ok {
-			return errorAt(*d.Subject, "Unreadable secret file", sentence(err)+". A relative path starts at the working directory; path.module is the declarations' own.")
+	v, _ = cty.Transform(v, func(_ cty.Path, part cty.Value) (cty.Value, error) { // this function never fails
+		if !part.IsKnown() {
+			part = part.Mark(sensitive)
+		}
+		return part, nil
+	})
+	return v
+}
+
+func hasPublicUnknown(v cty.Value) bool {
+	if v.IsMarked() || v.IsNull() {
+		return false
+	}
+	if v.IsKnown() && v.CanIterateElements() {
+		for _, element := range v.Elements() {
+			if hasPublicUnknown(element) {
+				return true
+			}
 		}
 	}
-	// Only these errors quote values.
-	if d.Summary != "Invalid function argument" && d.Summary != "Error in function call" && d.Summary != "Duplicate object key" {
-		return d
-	}
-	lead, reason, found := strings.Cut(d.Detail, ": ")
-	if !found {
-		lead, reason = d.Summary, d.Detail
-	}
-	switch {
-	case credential || s.holdsSecret():
-		d.Detail = lead + ". The reason is not shown, as it may quote a secret."
-	case l.files[d.Subject.Filename].hides(*d.Subject):
-		d.Detail = lead + ": " + quoted.ReplaceAllString(reason, `"`+cover+`"`)
-	}
-	return d
-}
-
-// holdsSecret reports whether there is a secret anywhere in s.
-func (s *scope) holdsSecret() bool { return s.secret || cty.ObjectVal(s.Variables).ContainsMarked() }
-
-func (l *loader) unsetEnv(ref hcl.Traversal) *hcl.Diagnostic {
-	name := ref.RootName()
-	detail := fmt.Sprintf("%s is not set. Set it in kayak's environment, or check the declarations without secrets by kayak validate or kayak plan --offline.", name)
-	at := ref[0].SourceRange()
-	if l.files[at.Filename].hides(at) {
-		detail = "This upper-case name reads the environment, where it is not set. If it is the credential itself, put it in quotes."
-	}
-	return errorAt(at, "Environment variable not set", detail)
-}
-
-// withoutSourceText takes out of a syntax error what it quotes from within a string.
-func withoutSourceText(d *hcl.Diagnostic) *hcl.Diagnostic {
-	switch d.Summary {
-	case "Invalid escape sequence":
-		d.Detail = `A backslash starts one of \n, \r, \t, \", \\, \uNNNN and \UNNNNNNNN. For a backslash itself, write \\.`
-	case "Invalid template control keyword":
-		d.Detail = "%{ starts an if or a for directive. For those two characters themselves, write %%{."
-	case "Invalid legacy index syntax":
-		d.Detail = "Write an index in brackets, and text in quotes."
-	}
-	return d
+	return !v.IsKnown()
 }

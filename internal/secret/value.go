@@ -1,6 +1,8 @@
 // Package secret keeps credentials out of everything that kayak prints or stores.
 package secret
 
+import "fmt"
+
 // Hidden stands in for a secret wherever one would be shown.
 const Hidden = "(sensitive value)"
 
@@ -19,8 +21,8 @@ func (v Value) IsSet() bool { return v.text != "" }
 
 func (Value) String() string { return Hidden }
 
-// GoString hides the value from %#v.
-func (Value) GoString() string { return Hidden }
+// Format hides the value from every verb of package fmt.
+func (Value) Format(f fmt.State, _ rune) { fmt.Fprint(f, Hidden) }
 
 // MarshalText hides the value from JSON and from log handlers.
 func (Value) MarshalText() ([]byte, error) { return []byte(Hidden), nil }

@@ -46,27 +46,32 @@ func (in *HTTPInput) check(d *decoder) {
 }
 
 // listeners holds the HTTP inputs seen so far, by port.
-type listeners map[string]*listener
+type listeners map[string][]*listener
 
 type listener struct {
+	host  string
 	first *HTTPInput
 	paths map[string]*Pipeline
 }
 
-// claim refuses an input that cannot share its address with the earlier ones.
+// claim refuses an input that cannot share its port with the earlier ones.
 func (ls listeners) claim(l *loader, p *Pipeline, in *HTTPInput) {
 	if !in.Known("listen") || !in.Known("path") {
 		return
 	}
 	host, port, _ := net.SplitHostPort(in.Listen) // checked, as it is known
-	for other, taken := range ls.rivals(host, port) {
-		l.errorf(in.At("listen"), "Port in use twice", "The input at %s listens on the same port at %q, and the two addresses overlap. To share a port, write listen the same way in both.",
-			place(taken.first.Range), other)
+	var shared *listener
+	for _, other := range ls[port] {
+		if other.host == host {
+			shared = other
+		} else if port != "0" && overlap(host, other.host) {
+			l.errorf(in.At("listen"), "Port in use twice",
+				"The input at %s listens on the same port, and the two addresses overlap. To share a port, write listen the same way in both.", place(other.first.Range))
+		}
 	}
-	shared := ls[in.Listen]
 	if shared == nil {
-		shared = &listener{first: in, paths: map[string]*Pipeline{}}
-		ls[in.Listen] = shared
+		shared = &listener{host: host, first: in, paths: map[string]*Pipeline{}}
+		ls[port] = append(ls[port], shared)
 	}
 	if other := shared.paths[in.Path]; other != nil {
 		l.errorf(in.At("path"), "Path in use twice", "%s already takes the requests for %s on this address. Give each input a path or a port of its own.", other.Address(), in.Path)
@@ -77,21 +82,10 @@ func (ls listeners) claim(l *loader, p *Pipeline, in *HTTPInput) {
 	}
 }
 
-// rivals returns the listeners at other addresses that would keep host from binding port.
-func (ls listeners) rivals(host, port string) map[string]*listener {
+// overlap reports whether two different hosts cannot both bind one port.
+func overlap(a, b string) bool {
 	everywhere := func(host string) bool { return host == "" || host == "0.0.0.0" || host == "::" }
-	rivals := map[string]*listener{}
-	for address, taken := range ls {
-		if !strings.HasSuffix(address, ":"+port) || port == "0" {
-			continue
-		}
-		other, _, _ := net.SplitHostPort(address)
-		bothLoopback := min(host, other) == "127.0.0.1" && max(host, other) == "localhost"
-		if other != host && (everywhere(host) || everywhere(other) || bothLoopback) {
-			rivals[address] = taken
-		}
-	}
-	return rivals
+	return everywhere(a) || everywhere(b) || min(a, b) == "127.0.0.1" && max(a, b) == "localhost"
 }
 
 func sameTLS(a, b *HTTPInput) bool {

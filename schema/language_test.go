@@ -180,7 +180,7 @@ func TestOnlyEvaluatedSettingsMakePipelinesDiffer(t *testing.T) {
 
 func TestLimitsAreRefused(t *testing.T) {
 	const n = 20_000
-	doubling := []string{`a0 = "0123456789"`, `b0 = 1`}
+	doubling := []string{`a0 = "0123456789"`}
 	for i := range 64 {
 		doubling = append(doubling, fmt.Sprintf(`a%d = "${local.a%d}${local.a%[2]d}"`, i+1, i))
 	}

@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -30,12 +31,15 @@ var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
 }
 
 // checkSyntaxLimits refuses text that would overflow the parser's stack.
-func checkSyntaxLimits(text []byte, name string) *hcl.Diagnostic {
+func checkSyntaxLimits(text []byte, name string, start hcl.Pos) *hcl.Diagnostic {
+	if plainlySmall(text) {
+		return nil
+	}
 	type level struct {
 		closer    hclsyntax.TokenType
 		operators int // since the level's last item began
 	}
-	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos) // the parser reports the same errors
+	tokens, _ := hclsyntax.LexConfig(text, name, start) // the parser reports the same errors
 	levels := []level{{closer: hclsyntax.TokenCBrace}}
 	for i := range tokens {
 		token, top := &tokens[i], &levels[len(levels)-1]
@@ -69,6 +73,20 @@ func checkSyntaxLimits(text []byte, name string) *hcl.Diagnostic {
 		}
 	}
 	return nil
+}
+
+// plainlySmall reports whether text is within the limits however it is lexed.
+func plainlySmall(text []byte) bool {
+	openers := 0
+	for i, c := range text[:min(len(text), maxOperators)] {
+		switch {
+		case c == '{' || c == '[' || c == '(' || c == '"' || c == '<':
+			openers++
+		case (c == 'e' || c == 'E') && i > 0 && strings.IndexByte(".0123456789", text[i-1]) >= 0:
+			return false // it may be an exponent
+		}
+	}
+	return len(text) <= maxOperators && openers <= maxNesting
 }
 
 // endsOperand reports whether an expression can end with a token. Within the

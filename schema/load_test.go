@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"kayak/internal/column"
 	"kayak/internal/secret"
@@ -168,8 +169,9 @@ func BenchmarkLoad(b *testing.B) {
 		written.WriteString(block(fmt.Sprintf(`pipeline "p%d"`, i), body(fmt.Sprint("p", i))))
 	}
 	for name, text := range map[string]string{
-		"written":  written.String(),
-		"for_each": block(`pipeline "p"`, fmt.Sprintf(`for_each = toset([for i in range(%d) : "p${i}"])`, n), body("${each.key}")),
+		"formatted":  string(hclwrite.Format([]byte(written.String()))),
+		"unindented": written.String(),
+		"for_each":   block(`pipeline "p"`, fmt.Sprintf(`for_each = toset([for i in range(%d) : "p${i}"])`, n), body("${each.key}")),
 	} {
 		dir := mustLoad(b, connections+text, schema.Options{}).Dir
 		b.Run(name, func(b *testing.B) {

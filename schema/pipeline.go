@@ -102,18 +102,21 @@ func (l *loader) expand(expr hclsyntax.Expression) (instances []instance, known 
 		return nil, false
 	}
 	v := l.eval(expr, nil, false)
-	switch isSet := v.Type().IsSetType(); {
+	switch {
 	case v.IsMarked():
 		l.refuseSensitive(expr.Range(), "a for_each key")
 		return nil, false
-	case !v.IsKnown() || isSet && !v.IsWhollyKnown():
+	case !v.IsKnown():
 		return nil, false
-	case v.IsNull() || !isSet && !isMapping(v):
+	case v.IsNull() || !v.Type().IsSetType() && !isMapping(v):
 		return refuse("for_each takes a map, or a set of strings. Turn a list into a set with toset(...).")
 	case v.LengthInt() > maxPipelines:
 		return refuse("It has %d elements, and the limit is %d pipelines.", v.LengthInt(), maxPipelines)
 	}
 	for key, value := range v.Elements() {
+		if !key.IsKnown() {
+			return nil, false
+		}
 		if key.IsNull() || key.Type() != cty.String {
 			return refuse("A set for for_each holds only strings. Convert its elements with tostring(...).")
 		}

@@ -95,3 +95,10 @@ func TestAnotherVersionOfTheDirectoryLoadsInItsPlace(t *testing.T) {
 		t.Error(printed(c, diags), c.Connections)
 	}
 }
+
+func TestABraceInAHeredocOrCommentEndsNoBlock(t *testing.T) {
+	text := "/*\n}\n" + root(`"commented"`) + "*/\n" + root("trimspace(<<EOT\n}\nEOT\n)")
+	if got := rootOf(mustLoad(t, text, schema.Options{})); got != "}" {
+		t.Errorf("got %q", got)
+	}
+}

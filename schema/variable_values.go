@@ -51,7 +51,7 @@ func (l *loader) assignText(v *variable, text, origin string) {
 		l.assign(v, cty.StringVal(text), nil, origin)
 		return
 	}
-	if checkSyntaxLimits([]byte(text), "") == nil {
+	if checkSyntaxLimits([]byte(text), "", hcl.InitialPos) == nil {
 		expr, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 		if !diags.HasErrors() {
 			l.loops.attach(expr, []byte(text))

@@ -72,6 +72,26 @@ var lookup = function.New(&function.Spec{
 	},
 })
 
+// toCollection converts to a list or a set. A tuple of like elements is made a
+// list first, as cty would compare the type of each with that of each other.
+func toCollection(to cty.Type) function.Function {
+	convert := stdlib.MakeToFunc(to)
+	return function.New(&function.Spec{
+		Params: convert.Params(),
+		Type:   function.StaticReturnType(to),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			v, marks := args[0].Unmark()
+			if v.IsKnown() && !v.IsNull() && v.Type().IsTupleType() && v.LengthInt() > 0 {
+				types := v.Type().TupleElementTypes()
+				if !slices.ContainsFunc(types, func(t cty.Type) bool { return !t.Equals(types[0]) }) {
+					v = cty.ListVal(v.AsValueSlice())
+				}
+			}
+			return convert.Call([]cty.Value{v.WithMarks(marks)})
+		},
+	})
+}
+
 func elements(v cty.Value) ([]cty.Value, error) {
 	if t := v.Type(); !t.IsListType() && !t.IsTupleType() && !t.IsSetType() {
 		return nil, function.NewArgErrorf(0, "a list is required")

@@ -38,6 +38,7 @@ func TestFunctionsMeanWhatTheyDoInTerraform(t *testing.T) {
 		`md5("abc") == "900150983cd24fb0d6963f7d28e17f72" && sha1("abc") == "a9993e364706816aba3e25717850c26c9cd0d89d"`,
 		`format("%05d %%10000", 7) == "00007 %10000" && indent(2, "a\nb") == "a\n  b" && formatlist("<%s>", ["a"])[0] == "<a>"`,
 		`length(setproduct(["a", "b"], [1, 2, 3])) == 6 && jsondecode("{\"a\": [1]}").a[0] == 1`,
+		`length(toset(["a", "a"])) == 1 && length(toset([])) == 0 && tolist([1, "a"])[0] == "1" && tolist([null])[0] == null && toset(null) == null`,
 		`formatdate("YYYY", timeadd("2026-12-31T23:00:00Z", "1h")) == "2027"`,
 	} {
 		if v, diags := eval(t, claim); diags.HasErrors() || !v.RawEquals(cty.True) {

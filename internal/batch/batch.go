@@ -27,6 +27,10 @@ type Batch struct {
 	Rejects []Reject
 	Gaps    []state.Gap
 
+	// Partitions holds, by address, the folders for each output that has
+	// partition_by. It is set last, after all that can reject a row.
+	Partitions map[string]Partitions
+
 	// Whole marks a batch that a sender made. Rotation never splits it.
 	Whole bool
 
@@ -42,6 +46,12 @@ type Batch struct {
 	Done func(error)
 
 	spare []byte
+}
+
+// Partitions tells the folder of each row, for one output.
+type Partitions struct {
+	Folders []string // distinct, slash-separated and already escaped, such as day=2026-12-01/level=info
+	Of      []uint32 // for each of Rows, an index into Folders
 }
 
 // Position is a place in a source.

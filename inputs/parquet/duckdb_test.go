@@ -71,23 +71,23 @@ func TestDuckDBTypes(t *testing.T) {
 }
 
 func TestDuckDBLayoutsGiveItsOwnJSON(t *testing.T) {
-	script := `create table t as select
+	const table = `create table t as select
 		i, hash(i) as big, (hash(i) % 4294967296)::uinteger as mid, i / 7 as ratio, nullif(i % 3, 0) = 1 as flag,
 		md5(i::text) as digest, case when i % 5 > 0 then 'level ' || i % 4 end as level,
 		{'tags': list_transform(range(i % 4), x -> {'n': nullif(x, 1), 'words': string_split(i::text, '1')})} as nested,
 		case when i % 7 > 0 then map {'k' || i % 3: i} end as labels
 		from range(2500) r(i);
 		copy t to 'want.ndjson';`
-	var names []string
+	var names, copies []string
 	for _, codec := range []string{"uncompressed", "snappy", "gzip", "zstd", "brotli", "lz4", "lz4_raw"} {
 		for _, version := range []string{"v1", "v2"} {
 			name := codec + "-" + version
 			names = append(names, name)
-			script += fmt.Sprintf(`copy t to '%s' (format parquet, compression %s, parquet_version %s, row_group_size 2048);
-				copy (from t limit 30) to 'small-%[1]s' (format parquet, compression %[2]s, parquet_version %[3]s);`, name, codec, version)
+			copies = append(copies, fmt.Sprintf(`copy t to '%s' (format parquet, compression %s, parquet_version %s, row_group_size 2048);
+				copy (from t limit 30) to 'small-%[1]s' (format parquet, compression %[2]s, parquet_version %[3]s);`, name, codec, version))
 		}
 	}
-	read := duckdb(t, script)
+	read := duckdb(t, table+strings.Join(copies, ""))
 	first := readAll(read(names[0]), 0).rows
 	if want := decodeAll(t, string(read("want.ndjson"))); len(want) != 2500 || !reflect.DeepEqual(decodeAll(t, strings.Join(first, "\n")), want) {
 		t.Error("the rows are not those of DuckDB's own JSON")

@@ -35,7 +35,7 @@ func TestDecimalsAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scale := rapid.IntRange(0, 50).Draw(t, "scale")
 		sign := slices.Repeat([]byte{rapid.SampledFrom([]byte{0, 255}).Draw(t, "sign")}, rapid.IntRange(0, 16).Draw(t, "padding"))
-		value := append(sign, rapid.SliceOfN(rapid.Byte(), 1, 20).Draw(t, "value")...)
+		value := slices.Concat(sign, rapid.SliceOfN(rapid.Byte(), 1, 20).Draw(t, "value"))
 		n := big.NewInt(int64(int8(value[0])))
 		for _, b := range value[1:] {
 			n.Add(n.Lsh(n, 8), big.NewInt(int64(b)))

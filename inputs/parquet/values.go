@@ -19,7 +19,7 @@ func (c *column) loadValues(data []byte, entries int32, encoding format.Encoding
 	case c.physical == format.Boolean:
 		c.loadBooleans(data, encoding)
 	case encoding == format.Plain:
-	case encoding == format.RLEDictionary, encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary, encoding == format.PlainDictionary: //nolint:staticcheck // writers still use the old name
 		c.require(data[0] <= 32, "a page's indexes are too wide")
 		c.indexed, c.indexRuns = true, runs{data: data[1:], width: int(data[0])}
 	default:

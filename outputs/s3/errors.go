@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,6 +23,11 @@ var (
 	// ErrUnreachable marks no answer, or one that says that the store is down.
 	ErrUnreachable = errors.New("the store cannot be reached")
 )
+
+const noAnswer = "the store did not answer in time; check endpoint and the network"
+
+// errNotS3 is for the likes of a web server, which says yes to anything.
+var errNotS3 = &failure{ErrUnverified, "the answer is not that of an S3 store; check endpoint"}
 
 // failure is an error as users see it.
 type failure struct {
@@ -45,6 +51,8 @@ func answerIn(err error) (a answer) {
 	}
 	if e, ok := errors.AsType[smithy.APIError](err); ok {
 		a.code, a.message = e.ErrorCode(), e.ErrorMessage()
+	} else if a.status >= http.StatusMultipleChoices { // a proxy's page, say
+		a.code = strings.ReplaceAll(http.StatusText(a.status), " ", "")
 	}
 	return a
 }
@@ -53,7 +61,7 @@ func answerIn(err error) (a answer) {
 // the permission, such as s3:PutObject.
 func (b *Bucket) explain(ctx context.Context, err error, permission string) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("%w in time: %w", ErrUnreachable, ctx.Err())
+		return &failure{errors.Join(ErrUnreachable, ctx.Err()), noAnswer}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -119,20 +127,26 @@ func (b *Bucket) explainSilence(err error, a answer) error {
 		return &failure{ErrUnreachable, fmt.Sprintf("cannot find the host %s: %s; check endpoint and region", e.Name, e.Err)}
 	}
 	if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() {
-		return &failure{ErrUnreachable, "the store did not answer in time; check endpoint and the network"}
+		return &failure{ErrUnreachable, noAnswer}
 	}
 	_, sent := errors.AsType[*smithyhttp.RequestSendError](err)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return &failure{ErrUnreachable, "the connection was refused; check endpoint, and that the store is running"}
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case broke(err):
 		return &failure{ErrUnreachable, "the connection to the store broke before it answered"}
 	case sent:
 		return &failure{ErrUnreachable, "cannot reach the store: " + b.quote(innermost(err).Error())}
 	case a.status != 0:
-		return &failure{ErrUnverified, fmt.Sprintf("the answer (HTTP %d) is not that of an S3 store; check endpoint", a.status)}
+		return errNotS3
 	}
 	return &failure{text: "cannot make the request: " + b.quote(innermost(err).Error())}
+}
+
+// broke reports whether a connection was cut in mid-request.
+func broke(err error) bool {
+	cuts := []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE}
+	return slices.ContainsFunc(cuts, func(cut error) bool { return errors.Is(err, cut) })
 }
 
 // quote makes others' text fit for one short line of ours.

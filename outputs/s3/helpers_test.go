@@ -99,13 +99,14 @@ func wantOnly(t *testing.T, s *s3test.Server, o outputs.Object, content []byte) 
 	if got, ok := objects[o.Dir+"/"+o.Name]; !ok || len(objects) != 1 || !bytes.Equal(got, content) {
 		t.Errorf("got %d objects, and %d bytes under the name; want one, with its %d bytes", len(objects), len(got), len(content))
 	}
-	wantNoUploads(t, s, o)
+	wantNoUploads(t, s, key(o.Dir, o.Name))
 }
 
-func wantNoUploads(t *testing.T, s *s3test.Server, o outputs.Object) {
+// wantNoUploads takes a whole key, since MinIO lists no uploads by a prefix.
+func wantNoUploads(t *testing.T, s *s3test.Server, key string) {
 	t.Helper()
 	out, err := s.Client().ListMultipartUploads(t.Context(), &s3.ListMultipartUploadsInput{
-		Bucket: aws.String(s3test.Bucket), Prefix: aws.String(key(o.Dir, o.Name)),
+		Bucket: aws.String(s3test.Bucket), Prefix: &key,
 	})
 	if answerIn(err).code == "NoSuchUpload" {
 		return // how the fake says that it never had one

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"net/http"
 	"strings"
@@ -21,7 +22,7 @@ func (b *Bucket) Probe(ctx context.Context, dir string) error {
 	}
 	switch err := send(ctx, unusedKey(dir)); {
 	case err == nil:
-		return &failure{ErrUnverified, "the store accepted a request that it should have refused; check that endpoint is an S3 store"}
+		return errNotS3
 	case answerIn(err).code == passed:
 		return nil
 	default:
@@ -38,9 +39,11 @@ func (b *Bucket) checksDigests() bool {
 // putPieceOfNothing adds to an upload that was never begun, so that no store
 // has anywhere to write.
 func (b *Bucket) putPieceOfNothing(ctx context.Context, key string) error {
+	// rustfs looks for the upload only if its id has this form.
+	id := base64.RawURLEncoding.EncodeToString([]byte("kayak." + rand.Text()))
 	_, err := b.client.UploadPart(ctx, &s3.UploadPartInput{
 		Bucket: &b.name, Key: &key, Body: strings.NewReader("probe"),
-		UploadId: aws.String(rand.Text()), PartNumber: aws.Int32(1),
+		UploadId: &id, PartNumber: aws.Int32(1),
 	})
 	return err
 }
@@ -74,7 +77,7 @@ func (b *Bucket) mayRead(ctx context.Context, dir string) (bool, error) {
 	switch a := answerIn(err); {
 	case err == nil:
 		out.Body.Close()
-		return false, &failure{ErrUnverified, "the store returned an object that cannot exist; check that endpoint is an S3 store"}
+		return false, errNotS3
 	case a.code == "NoSuchKey":
 		return true, nil
 	case a.status == http.StatusForbidden && a.code == "AccessDenied":

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"kayak/outputs"
@@ -22,9 +23,8 @@ var (
 
 // Publish implements outputs.Destination.
 func (b *Bucket) Publish(ctx context.Context, o outputs.Object) error {
-	key := key(o.Dir, o.Name)
-	if err := b.publish(ctx, key, o); err != nil {
-		return fmt.Errorf("upload %s: %w", key, err)
+	if err := b.publish(ctx, o); err != nil {
+		return fmt.Errorf("upload %s: %w", key(o.Dir, o.Name), err)
 	}
 	return nil
 }
@@ -32,16 +32,16 @@ func (b *Bucket) Publish(ctx context.Context, o outputs.Object) error {
 // Release has nothing to drop, since the ID is stored with the object.
 func (*Bucket) Release(outputs.Object) error { return nil }
 
-func (b *Bucket) publish(ctx context.Context, key string, o outputs.Object) error {
+func (b *Bucket) publish(ctx context.Context, o outputs.Object) error {
 	// Looking first spares an upload that would be refused, and protects others'
 	// objects on stores that ignore If-None-Match.
 	if !o.Unique && !o.Replace {
-		if err := b.confirm(ctx, key, o.ID); !errors.Is(err, errAbsent) && !errors.Is(err, errNoAccess) {
+		if err := b.confirm(ctx, o); !errors.Is(err, errAbsent) && !errors.Is(err, errNoAccess) {
 			return err
 		}
 	}
 
-	u := newUpload(ctx, b, key, o)
+	u := newUpload(ctx, b, o)
 	defer u.discard()
 	if err := u.fill(); err != nil {
 		return err
@@ -54,22 +54,24 @@ func (b *Bucket) publish(ctx context.Context, key string, o outputs.Object) erro
 		if o.Unique {
 			return nil
 		}
-		if err = b.confirm(ctx, key, o.ID); err != nil && !errors.Is(err, outputs.ErrNameTaken) {
+		if err = b.confirm(ctx, o); err != nil && !errors.Is(err, outputs.ErrNameTaken) {
 			return fmt.Errorf("the name is in use, and the store does not tell by whom: %w", err)
 		}
 		return err
-	case a.code == "NoSuchUpload" && b.confirm(ctx, key, o.ID) == nil:
-		return nil // an earlier try completed the upload, and its reply was lost
+	case (a.code == "NoSuchUpload" || broke(err)) && b.confirm(ctx, o) == nil:
+		// An earlier try stored it. A completed upload is forgotten, and a store that
+		// refuses a large PUT may reset the connection before its 412 is read.
+		return nil
 	}
 	return b.explain(ctx, err, "s3:PutObject")
 }
 
-// confirm returns nil if key holds the object with the id, and
-// outputs.ErrNameTaken if it holds another.
-func (b *Bucket) confirm(ctx context.Context, key, id string) error {
-	out, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key})
+// confirm returns nil if o is stored under its name, and outputs.ErrNameTaken
+// if another object is.
+func (b *Bucket) confirm(ctx context.Context, o outputs.Object) error {
+	out, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: aws.String(key(o.Dir, o.Name))})
 	switch status := answerIn(err).status; {
-	case err == nil && out.Metadata[idField] == id:
+	case err == nil && out.Metadata[idField] == o.ID:
 		return nil
 	case err == nil:
 		return outputs.ErrNameTaken
@@ -77,6 +79,11 @@ func (b *Bucket) confirm(ctx context.Context, key, id string) error {
 		return errAbsent
 	case status == http.StatusForbidden:
 		return errNoAccess
+	case status == http.StatusBadRequest:
+		// An expired token or a wrong region, which only an answer with a body names.
+		if _, cause := b.mayRead(ctx, o.Dir); cause != nil {
+			return cause
+		}
 	}
 	return b.explain(ctx, err, "s3:GetObject")
 }

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"sync"
@@ -21,6 +22,7 @@ func TestPublish(t *testing.T) {
 		"a failed write stores nothing":           atBothSizes(failedWriteStoresNothing),
 		"a name is not given up without proof":    nameIsNotGivenUpWithoutProof,
 		"one of many writers wins":                oneOfManyWritersWins,
+		"a repeat survives a reset":               repeatSurvivesAReset,
 		"a prefix stays text":                     prefixStaysText,
 		"an empty object is stored":               emptyObjectIsStored,
 	})
@@ -53,12 +55,11 @@ func lostReplyIsSuccess(t *testing.T, s *s3test.Server, o outputs.Object, conten
 func putOnlyKeySurvivesLostReplies(t *testing.T, s *s3test.Server, o outputs.Object, content []byte) {
 	b := open(t, s.Use(s3test.PutOnly).Connection())
 	o.Unique = true
-	heal := s.Inject(s3test.DropReply().On(s3test.PutObject, s3test.CompleteUpload).Times(1))
+	s.Inject(s3test.DropReply().On(s3test.PutObject, s3test.CompleteUpload).Times(1))
 	_ = b.Publish(t.Context(), o) // it cannot always know that it succeeded
-	heal()
 	s.Inject(s3test.AfterStore(func(string) { t.Error("the object was stored a second time") }))
 	testkit.Must(t, b.Publish(t.Context(), o))
-	if got := s.Objects(t, o.Dir+"/"); len(got) != 1 || len(got[key(o.Dir, o.Name)]) != len(content) {
+	if got := s.Objects(t, o.Dir+"/"); len(got) != 1 || !bytes.Equal(got[key(o.Dir, o.Name)], content) {
 		t.Errorf("got %d objects, want the one", len(got))
 	}
 }
@@ -91,7 +92,7 @@ func failedWriteStoresNothing(t *testing.T, s *s3test.Server, o outputs.Object, 
 	if got := s.Objects(t, o.Dir+"/"); len(got) != 0 {
 		t.Errorf("got %d objects", len(got))
 	}
-	wantNoUploads(t, s, o)
+	wantNoUploads(t, s, key(o.Dir, o.Name))
 }
 
 func nameIsNotGivenUpWithoutProof(t *testing.T, s *s3test.Server, dir string) {
@@ -126,6 +127,18 @@ func oneOfManyWritersWins(t *testing.T, s *s3test.Server, dir string) {
 		t.Fatalf("got %d winners", len(winners))
 	}
 	wantOnly(t, s, object(dir, nil), <-winners)
+}
+
+// A store that refuses a PUT without reading its body resets the connection.
+func repeatSurvivesAReset(t *testing.T, s *s3test.Server, dir string) {
+	c := s.Connection()
+	c.Endpoint = s.DirectURL
+	b, o := open(t, c), object(dir, large[:5<<20])
+	o.Unique = true
+	for range 5 {
+		testkit.Must(t, b.Publish(t.Context(), o))
+	}
+	wantOnly(t, s, o, large[:5<<20])
 }
 
 func prefixStaysText(t *testing.T, s *s3test.Server, dir string) {

@@ -38,8 +38,8 @@ type upload struct {
 	stopSend context.CancelCauseFunc
 }
 
-func newUpload(ctx context.Context, b *Bucket, key string, o outputs.Object) *upload {
-	u := &upload{ctx: ctx, bucket: b, key: key, object: o, senders: new(errgroup.Group)}
+func newUpload(ctx context.Context, b *Bucket, o outputs.Object) *upload {
+	u := &upload{ctx: ctx, bucket: b, key: key(o.Dir, o.Name), object: o, senders: new(errgroup.Group)}
 	u.senders.SetLimit(piecesInFlight)
 	u.sendCtx, u.stopSend = context.WithCancelCause(ctx)
 	return u
@@ -78,10 +78,13 @@ func (u *upload) begin() error {
 	out, err := u.bucket.client.CreateMultipartUpload(u.ctx, &s3.CreateMultipartUploadInput{
 		Bucket: &u.bucket.name, Key: &u.key, ContentType: u.contentType(), Metadata: u.metadata(),
 	})
+	if err == nil && out.UploadId == nil {
+		err = errNotS3
+	}
 	if err != nil {
 		return u.fail(u.bucket.explain(u.ctx, err, "s3:PutObject"))
 	}
-	u.id = aws.String(aws.ToString(out.UploadId))
+	u.id = out.UploadId
 	return nil
 }
 
@@ -112,17 +115,20 @@ func (u *upload) fail(err error) error {
 	return context.Cause(u.sendCtx)
 }
 
-// commit makes the object appear. Its error is the SDK's.
+// commit makes the object appear. Its error is not yet explained.
 func (u *upload) commit() error {
 	var ifNoneMatch *string
 	if !u.object.Replace {
 		ifNoneMatch = aws.String("*")
 	}
 	if u.id == nil {
-		_, err := u.bucket.client.PutObject(u.ctx, &s3.PutObjectInput{
+		out, err := u.bucket.client.PutObject(u.ctx, &s3.PutObjectInput{
 			Bucket: &u.bucket.name, Key: &u.key, ContentType: u.contentType(), Metadata: u.metadata(),
 			IfNoneMatch: ifNoneMatch, Body: u.held.reader(), ContentMD5: aws.String(u.held.digest()),
 		}, signDigestOnly)
+		if err == nil && out.ETag == nil {
+			return errNotS3
+		}
 		return err
 	}
 	var all types.CompletedMultipartUpload

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,19 +13,33 @@ import (
 // writableDir tells whether files could be made in dir, without making any.
 // If dir does not exist, its nearest ancestor that does decides.
 func writableDir(dir string) (exists bool, err error) {
+	if err := checkLength(dir); err != nil {
+		return false, err
+	}
 	info, err := os.Stat(dir)
-	switch parent := filepath.Dir(dir); {
+	switch {
 	case err == nil && !info.IsDir():
 		return false, fmt.Errorf("%s is a file, where a directory is needed: move it away, or choose another path", dir)
 	case err == nil:
 		// Reading is needed to sync the directory.
 		return true, writable(dir, info, unix.R_OK|unix.W_OK|unix.X_OK)
-	case parent == dir:
+	case filepath.Dir(dir) == dir:
 		return false, err
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR):
-		_, err = writableDir(parent)
 	}
-	return false, err
+	if _, above := writableDir(filepath.Dir(dir)); above != nil || errors.Is(err, fs.ErrNotExist) {
+		return false, above
+	}
+	return false, fmt.Errorf("%w: choose another path", err)
+}
+
+// checkLength refuses a name that is too long, which the system does not tell
+// until the directory above it exists.
+func checkLength(path string) error {
+	const longest = 255
+	if name := filepath.Base(path); len(name) > longest {
+		return fmt.Errorf("the name %.40s... is longer than %d bytes: shorten it", name, longest)
+	}
+	return nil
 }
 
 // writable asks access(2) about an existing file or directory. That lets root
@@ -46,6 +59,9 @@ func writable(path string, info fs.FileInfo, mode uint32) error {
 // writableFile tells whether an output could have the file at path, in a
 // directory known to be writable. One that appends must also write to it.
 func writableFile(path string, appends bool) (exists bool, err error) {
+	if err := checkLength(path); err != nil {
+		return false, err
+	}
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

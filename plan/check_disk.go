@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"kayak/internal/sandbox"
 	"kayak/schema"
@@ -39,14 +40,15 @@ func (d *diskChecks) root(conn *schema.FileConnection, used bool) verdict {
 		return unverified("no output uses it, and there is no --data-dir")
 	}
 	return d.roots.get(conn.Root, func() verdict {
+		const unwritable = "Root is not writable"
 		root, err := d.sandbox.Root(conn.Root)
 		switch {
 		case errors.Is(err, sandbox.ErrNoDataDir):
 			return failed("No data directory", fmt.Errorf("%w: pass one that holds the root %s", err, conn.Root))
 		case err != nil:
-			return failed("Root outside the sandbox", err)
+			return d.refusal(err, conn.Root, "Root outside the sandbox", unwritable)
 		}
-		return d.writable(root, conn.Root, "Root is not writable")
+		return d.writable(root, conn.Root, unwritable)
 	})
 }
 
@@ -68,13 +70,13 @@ func (d *diskChecks) output(conn *schema.FileConnection, out schema.Output) verd
 	}
 	realDir, err := box.Dir(conn.Root, dir)
 	if err != nil {
-		return failed(outside, err)
+		return d.refusal(err, filepath.Join(conn.Root, dir), outside, unwritable)
 	}
 	if !isFixed(out) {
 		return d.writable(realDir, shown, unwritable)
 	}
 	if _, err := box.Dir(conn.Root, path); err != nil {
-		return failed(outside, err)
+		return d.refusal(err, filepath.Dir(shown), outside, unwritable)
 	}
 	if v := d.writable(realDir, filepath.Dir(shown), unwritable); v.status != OK {
 		return v
@@ -89,6 +91,18 @@ func (d *diskChecks) output(conn *schema.FileConnection, out schema.Output) verd
 		return passed(shown + " will be appended to")
 	}
 	return passed(shown + " will be replaced")
+}
+
+// refusal words an error of the sandbox. That may only have failed to look at
+// dir, and then the reason is a better answer.
+func (d *diskChecks) refusal(err error, dir, outside, unwritable string) verdict {
+	if _, isSystem := errors.AsType[syscall.Errno](err); !isSystem {
+		return failed(outside, err)
+	}
+	if v := d.writable(dir, dir, unwritable); v.status != OK {
+		return v
+	}
+	return failed(unwritable, err)
 }
 
 // writable judges the directory at a real path, which the user knows as shown.

@@ -18,8 +18,6 @@ type portChecks struct {
 	addresses memo[verdict]
 }
 
-func (p *planner) newPortChecks() *portChecks { return &portChecks{planner: p} }
-
 func (c *portChecks) check(in *schema.HTTPInput) verdict {
 	switch {
 	case c.Once:
@@ -76,16 +74,25 @@ func tryBind(address string) error {
 	if err != nil {
 		return errors.New("its host is not known") // err would quote part of a secret
 	}
-	family, to := unix.AF_INET, unix.Sockaddr(&unix.SockaddrInet4{Port: addr.Port})
-	if ip := addr.IP.To4(); ip != nil {
-		to = &unix.SockaddrInet4{Port: addr.Port, Addr: [4]byte(ip)}
-	} else if addr.IP != nil {
-		ip6 := &unix.SockaddrInet6{Port: addr.Port, Addr: [16]byte(addr.IP)}
-		if zone, err := net.InterfaceByName(addr.Zone); err == nil {
-			ip6.ZoneId = uint32(zone.Index)
+	ip6 := &unix.SockaddrInet6{Port: addr.Port}
+	switch ip4 := addr.IP.To4(); {
+	case addr.IP == nil || addr.IP.IsUnspecified():
+		// A listener takes both families, where there are both.
+		if err := bind(unix.AF_INET6, ip6); errors.Is(err, unix.EADDRINUSE) {
+			return err
 		}
-		family, to = unix.AF_INET6, ip6
+		return bind(unix.AF_INET, &unix.SockaddrInet4{Port: addr.Port})
+	case ip4 != nil:
+		return bind(unix.AF_INET, &unix.SockaddrInet4{Port: addr.Port, Addr: [4]byte(ip4)})
 	}
+	ip6.Addr = [16]byte(addr.IP)
+	if zone, err := net.InterfaceByName(addr.Zone); err == nil {
+		ip6.ZoneId = uint32(zone.Index)
+	}
+	return bind(unix.AF_INET6, ip6)
+}
+
+func bind(family int, to unix.Sockaddr) error {
 	fd, err := unix.Socket(family, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kayak/outputs/s3"
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// probeTime is how long a store has to answer for all of its prefixes.
+	// probeTime is how long a store has to answer one probe.
 	probeTime = 10 * time.Second
 	// startProbeTime takes its place where silence would not stop apply anyway.
 	startProbeTime = 3 * time.Second
@@ -42,6 +43,9 @@ func (s *stores) result(out schema.Output) probed {
 type store struct {
 	open  func() (*s3.Bucket, error)
 	turns chan struct{}
+	// silence is the error of the first probe to go unanswered. Those still in
+	// line share it, so that a dead store costs one deadline.
+	silence atomic.Pointer[error]
 }
 
 // target is a prefix in a store, whichever outputs write to it.
@@ -117,16 +121,21 @@ func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
 	if mayBeDown {
 		limit = startProbeTime
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
 	s.turns <- struct{}{}
 	defer func() { <-s.turns }()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 
 	bucket, err := s.open()
-	if err == nil {
+	if silence := s.silence.Load(); silence != nil {
+		err = *silence
+	} else if err == nil {
 		err = bucket.Probe(ctx, t.dir)
 	}
-	down := errors.Is(err, s3.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded)
+	down := errors.Is(err, s3.ErrUnreachable)
+	if down {
+		s.silence.CompareAndSwap(nil, &err)
+	}
 	switch {
 	case down && mayBeDown:
 		return probed{verdict: verdict{Unverified, fmt.Sprintf("%s: %v. Parts will wait in the state directory until it answers", t.conn.Address(), err), "Store cannot be reached"}}
@@ -135,7 +144,7 @@ func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
 	case errors.Is(err, s3.ErrUnverified):
 		return probed{verdict: unverified(err.Error())}
 	case err != nil:
-		return probed{verdict: failed("Cannot write to the bucket", fmt.Errorf("%s: %w", t.conn.Address(), err))}
+		return probed{verdict: failed("Cannot write to the bucket", fmt.Errorf("%s: %w", t, err))}
 	}
 	result := probed{verdict: passed("may write to " + t.String())}
 	if t.fresh {

@@ -67,7 +67,7 @@ func (p *planner) listChecks(stores *stores) (checks []check) {
 			}
 		}
 	}
-	ports := p.newPortChecks()
+	ports := &portChecks{planner: p}
 	for _, pl := range p.checked {
 		for _, in := range pl.Inputs {
 			switch in := in.(type) {
@@ -83,7 +83,7 @@ func (p *planner) listChecks(stores *stores) (checks []check) {
 			case *schema.FileConnection:
 				checks = append(checks, check{address, "path", pathAt(out), func() verdict { return disk.output(conn, out) }})
 			case *schema.S3Connection:
-				checks = append(checks, check{address, "credential", out.Header().At("connection"), func() verdict { return stores.result(out).verdict }})
+				checks = append(checks, check{address, "credential", conn.Range, func() verdict { return stores.result(out).verdict }})
 			}
 		}
 	}

@@ -124,10 +124,15 @@ func setting(in *state.Applied, b *block, name string) (state.Setting, bool) {
 	return state.Setting{}, false
 }
 
-// alike takes a secret that was not read to be unchanged.
+// alike takes a secret that was not read to be unchanged, unless it plainly
+// comes from somewhere else.
 func alike(a, b state.Setting) bool {
-	unread := func(s state.Setting) bool { return s.Sensitive && s.Value == "" }
-	return a == b || unread(a) || unread(b)
+	mayEqual := func(unread, other state.Setting) bool {
+		origins := strings.Fields(unread.Origins)
+		return unread.Sensitive && unread.Value == "" &&
+			(len(origins) == 0 || slices.ContainsFunc(origins, func(o string) bool { return strings.Contains(other.Origins, o) }))
+	}
+	return a.Value != "" && a.Value == b.Value || a == b || mayEqual(a, b) || mayEqual(b, a)
 }
 
 // shown hides both sides of a change if either is sensitive, since a value

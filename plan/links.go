@@ -10,6 +10,41 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// mostLinks is how many dangling links are followed in one path.
+const mostLinks = 8
+
+// realPath follows symbolic links, even one to a file that is yet to be made.
+func (p *planner) realPath(name string) string {
+	resolved, err := p.Sandbox.Resolve(name)
+	for links := 0; err != nil && links < mostLinks; links++ {
+		if name, err = throughLink(name); err != nil {
+			break
+		}
+		resolved, err = p.Sandbox.Resolve(name)
+	}
+	if err != nil {
+		return p.wd.path(name) // the path's own check has failed
+	}
+	return resolved
+}
+
+// throughLink returns name with the last link on its way replaced by its target.
+func throughLink(name string) (string, error) {
+	for link := name; ; link = filepath.Dir(link) {
+		target, err := os.Readlink(link)
+		if err != nil && link == filepath.Dir(link) {
+			return name, err
+		} else if err != nil {
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Dir(link) + "/" + target
+		}
+		rest, err := filepath.Rel(link, name)
+		return strings.TrimSuffix(target+"/"+rest, "/."), err
+	}
+}
+
 // linksBelow returns the symbolic links, dangling ones too, that a glob could
 // pass through or end at below the directory base.
 func (p *planner) linksBelow(base, glob string) (links []string) {

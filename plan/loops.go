@@ -2,14 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"kayak/inputs/file"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
 	"kayak/outputs/format"
@@ -17,22 +15,11 @@ import (
 	"kayak/schema"
 )
 
-// reader is a file input, and one of the ways in which it reaches the disk.
-type reader struct {
-	pipeline *schema.Pipeline
-	input    *schema.FileInput // with an absolute path
-	declared *schema.FileInput
-	// via is a directory or file as the glob spells it. It may be a link.
-	via string
-	// deep is set if the glob may match more than one level below via.
-	deep bool
-}
-
 // feed says that an input reads what a pipeline writes.
 type feed struct {
 	reader
 	from *schema.Pipeline
-	what string // the output's address, and a file of it that matches
+	what string // that it writes, in words
 }
 
 // refuseLoops refuses each way by which a row could come back to a pipeline
@@ -41,13 +28,7 @@ func (p *planner) refuseLoops(places []*place) {
 	readers := p.readers()
 	feeds := map[*schema.Pipeline][]feed{}
 	connect := func(from *schema.Pipeline, what string, files ...string) {
-		for _, name := range files {
-			for _, r := range readersOf(name, readers) {
-				if !slices.ContainsFunc(feeds[from], func(f feed) bool { return f.declared == r.declared }) {
-					feeds[from] = append(feeds[from], feed{r, from, what})
-				}
-			}
-		}
+		feeds[from] = append(feeds[from], readers.feeds(from, what, files)...)
 	}
 	existing := p.existingParts()
 	for _, pl := range places {
@@ -56,62 +37,14 @@ func (p *planner) refuseLoops(places []*place) {
 		}
 	}
 	stateDir := p.realPath(string(p.State))
-	for at := range readers {
-		// A glob reaches into the state directory only by naming it.
-		if !sandbox.Contains(stateDir, at) {
-			delete(readers, at)
-		}
-	}
-	if len(readers) > 0 {
+	// A glob reaches into the state directory only by naming it.
+	maps.DeleteFunc(readers.byPath, func(at string, _ []reader) bool { return !sandbox.Contains(stateDir, at) })
+	if clear(readers.byName); len(readers.byPath) > 0 {
 		for _, pl := range p.cfg.Pipelines {
 			connect(pl, "the rejects of "+pl.Address(), futureParts(state.Dir(stateDir).Rejects(pl.Name), ".ndjson")...)
 		}
 	}
 	p.refuseCycles(feeds)
-}
-
-// readers indexes the file inputs by the real paths at which their globs enter
-// the disk: the part before the first wildcard, and each link past that.
-func (p *planner) readers() map[string][]reader {
-	readers := map[string][]reader{}
-	for _, pl := range p.cfg.Pipelines {
-		for _, declared := range fileInputs(pl) {
-			in := *declared
-			base, rest := doublestar.SplitPattern(in.Path)
-			base = p.wd.path(base)
-			in.Path = p.wd.glob(in.Path)
-			add := func(via string, deep bool) {
-				at := p.realPath(via)
-				readers[at] = append(readers[at], reader{pl, &in, declared, via, deep})
-			}
-			if !strings.ContainsAny(rest, `*?[{\`) {
-				add(filepath.Join(base, rest), false)
-				continue
-			}
-			deep := strings.Contains(rest, "/") || strings.Contains(rest, "**")
-			add(base, deep)
-			if _, surveyed := p.found[declared]; surveyed {
-				for _, link := range p.linksBelow(base, rest) {
-					add(link, true)
-				}
-			}
-		}
-	}
-	return readers
-}
-
-// readersOf returns the inputs that would read a file at a real path.
-func readersOf(name string, readers map[string][]reader) (found []reader) {
-	for at, depth := name, 0; ; at, depth = filepath.Dir(at), depth+1 {
-		for _, r := range readers[at] {
-			if (depth <= 1 || r.deep) && file.Matches(r.input, filepath.Join(r.via, name[len(at):])) {
-				found = append(found, r)
-			}
-		}
-		if at == "/" {
-			return found
-		}
-	}
 }
 
 // existingParts returns the real paths of the parts and backups that inputs
@@ -120,10 +53,14 @@ func (p *planner) existingParts() map[string][]string {
 	existing := map[string][]string{}
 	for _, found := range p.found {
 		for _, name := range found.Files {
-			if base := filepath.Base(name); part.IsName(base) {
-				dir := p.realPath(filepath.Dir(name))
-				existing[dir] = append(existing[dir], filepath.Join(dir, base))
+			owner := filepath.Dir(name)
+			if m := backupName.FindStringSubmatch(name); m != nil {
+				owner = m[1]
+			} else if !part.IsName(filepath.Base(name)) {
+				continue
 			}
+			owner = p.realPath(owner)
+			existing[owner] = append(existing[owner], p.realPath(name))
 		}
 	}
 	return existing
@@ -178,8 +115,8 @@ func (p *planner) refuseCycle(cycle []feed) {
 	}
 	var steps []string
 	for _, f := range cycle {
-		steps = append(steps, within(f.pipeline, &f.declared.Block)+" matches "+f.what)
+		steps = append(steps, within(f.pipeline, &f.input.Block)+" matches "+f.what)
 	}
-	p.refuse(cycle[len(cycle)-1].declared.At("path"), summary,
+	p.refuse(cycle[len(cycle)-1].input.At("path"), summary,
 		strings.Join(steps, ", and ")+". Rows would go round without end. Narrow the path, leave those files out with exclude, or write elsewhere.")
 }

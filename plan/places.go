@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"kayak/internal/sandbox"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -66,21 +64,6 @@ func locate(out schema.Output, resolve func(string) string) (s spot) {
 		}
 	}
 	return s
-}
-
-// realPath follows symbolic links, even one to a file that is yet to be made.
-func (p *planner) realPath(name string) string {
-	resolved, err := sandbox.Resolve(name)
-	if target, linkErr := os.Readlink(name); err != nil && linkErr == nil {
-		if !filepath.IsAbs(target) {
-			target = filepath.Dir(name) + "/" + target
-		}
-		resolved, err = sandbox.Resolve(target)
-	}
-	if err != nil {
-		return p.wd.path(name) // the path's own check has failed
-	}
-	return resolved
 }
 
 // isFixed reports whether out writes to one name, and not parts to a directory.

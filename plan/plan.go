@@ -45,6 +45,7 @@ type planner struct {
 	Options
 	cfg  *schema.Config
 	plan *Plan
+	said map[remark]bool
 
 	wd       workDir
 	key      state.Key
@@ -63,12 +64,14 @@ type planner struct {
 // Make plans cfg, which must have loaded without errors. All that stands in the
 // way of applying it is in the plan's Diagnostics.
 func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
+	opts.Sandbox = opts.Sandbox.Frozen()
 	p := &planner{
 		Options:     opts,
 		cfg:         cfg,
 		wd:          newWorkDir(),
 		plan:        &Plan{config: cfg},
 		lastApplied: sync.OnceValues(opts.State.Applied),
+		said:        map[remark]bool{},
 		checked:     touched(cfg, opts.Running),
 	}
 	declared := p.readState()
@@ -110,6 +113,12 @@ func touched(cfg, running *schema.Config) []*schema.Pipeline {
 	})
 }
 
+// remark makes one cause one diagnostic, however many pipelines run into it.
+type remark struct {
+	at     hcl.Range
+	detail string
+}
+
 // refuse adds an error. at may be the zero range.
 func (p *planner) refuse(at hcl.Range, summary, detail string) {
 	p.diagnose(hcl.DiagError, at, summary, detail)
@@ -120,6 +129,10 @@ func (p *planner) warn(at hcl.Range, summary, detail string) {
 }
 
 func (p *planner) diagnose(severity hcl.DiagnosticSeverity, at hcl.Range, summary, detail string) {
+	if p.said[remark{at, detail}] {
+		return
+	}
+	p.said[remark{at, detail}] = true
 	d := &hcl.Diagnostic{Severity: severity, Summary: summary, Detail: p.cfg.Redact(detail)}
 	if at.Filename != "" {
 		d.Subject = &at

@@ -2,15 +2,13 @@ package plan
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/sys/unix"
 
-	"kayak/outputs/part"
+	"kayak/internal/state"
 	"kayak/schema"
 )
 
@@ -20,7 +18,7 @@ func (p *planner) refuseRenames() {
 	gone := map[string][]*block{} // by the places that they wrote to
 	for _, c := range p.plan.Changes {
 		if c.Action == Destroy {
-			for _, place := range accumulating(c.old) {
+			for _, place := range p.accumulating(c.old) {
 				gone[place] = append(gone[place], c.old)
 			}
 		}
@@ -29,7 +27,7 @@ func (p *planner) refuseRenames() {
 		if c.Action != Add {
 			continue
 		}
-		for _, place := range accumulating(c.new) {
+		for _, place := range p.accumulating(c.new) {
 			pl := p.cfg.Pipeline(c.new.Name)
 			i := slices.IndexFunc(gone[place], func(old *block) bool { return p.readSame(old, c.new, pl) })
 			if i < 0 {
@@ -45,10 +43,18 @@ func (p *planner) refuseRenames() {
 }
 
 // accumulating returns the places where a pipeline adds to what is there.
-func accumulating(pipeline *block) (places []string) {
+func (p *planner) accumulating(pipeline *block) (places []string) {
 	for _, b := range pipeline.Blocks {
-		if b.Place != "" && b.Kind != "single_file" {
+		switch {
+		case b.Place == "" || b.Kind == "single_file":
+		case b.Kind != "s3":
+			places = append(places, p.realPath(b.Place))
+		case p.plan.touches(b.Connection):
 			places = append(places, b.Place)
+		default:
+			// The hashes differ if only one side has read the bucket's name.
+			prefix, _ := setting(&state.Applied{}, &b, "prefix")
+			places = append(places, b.Place, b.Connection+" "+prefix.Value)
 		}
 	}
 	return places
@@ -87,57 +93,4 @@ func covers(glob, other string) bool {
 	}
 	// To one glob, the other's wildcards are just characters.
 	return glob == other || doublestar.MatchUnvalidated(glob, strings.ReplaceAll(other, "**/", ""))
-}
-
-// warnOfFreshState tells how much a pipeline with no checkpoint would read into
-// a place that has rows already.
-func (p *planner) warnOfFreshState(places []*place, stores *stores) {
-	var filled memo[bool]
-	for _, pl := range places {
-		if p.checkpoints[pl.pipeline.Name] != nil {
-			continue
-		}
-		var again int64
-		for _, in := range fileInputs(pl.pipeline) {
-			if in.ReadStrategy == schema.ReadCommitted {
-				again += p.found[in].Bytes
-			}
-		}
-		if again == 0 {
-			continue
-		}
-		hasRows := false
-		switch pl.output.(type) {
-		case *schema.S3Output:
-			hasRows = stores.result(pl.output).hasParts
-		case *schema.FileOutput:
-			hasRows = filled.get(pl.path, func() bool { return hasParts(pl.path) })
-		case *schema.RollingFileOutput:
-			info, err := os.Stat(pl.path)
-			hasRows = err == nil && info.Mode().IsRegular() && info.Size() > 0
-		}
-		if hasRows {
-			p.warn(pathAt(pl.output), "Fresh state beside existing parts", fmt.Sprintf(
-				"%s has no checkpoint in %s, yet %s holds rows already. If they came from its inputs, %s would be read again and land twice. "+
-					"Point --state-dir at the state that wrote them, or set read_strategy = \"latest\" to skip what the inputs hold now.",
-				pl.pipeline.Address(), p.State, pl, size(again)))
-		}
-	}
-}
-
-// hasParts reads no further in a directory than its first part.
-func hasParts(dir string) bool {
-	d, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return false
-	}
-	defer d.Close()
-	for {
-		names, err := d.Readdirnames(256)
-		if slices.ContainsFunc(names, part.IsName) {
-			return true
-		} else if err != nil {
-			return false
-		}
-	}
 }

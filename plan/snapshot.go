@@ -42,6 +42,9 @@ func (s snapshotter) block(from *schema.Block) block {
 	defaults := make([]state.Setting, 0, 32)
 	for _, declared := range from.Settings() {
 		setting := state.Setting{Name: declared.Name, Sensitive: declared.Sensitive}
+		if declared.Sensitive {
+			setting.Origins = s.hashEach(from.Origins(declared.Name))
+		}
 		switch {
 		case declared.Unknown:
 		case declared.Sensitive:
@@ -63,6 +66,14 @@ func (s snapshotter) block(from *schema.Block) block {
 		}
 	}
 	return b
+}
+
+func (s snapshotter) hashEach(texts []string) string {
+	hashes := make([]string, len(texts))
+	for i, text := range texts {
+		hashes[i] = s.key.Hash(text)
+	}
+	return strings.Join(hashes, " ")
 }
 
 func (s snapshotter) input(in schema.Input) block {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
@@ -49,6 +50,8 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 }
 
 func (f *planFlags) run(ctx context.Context, dir string) error {
+	// Parsing makes much garbage, and the process is about to end.
+	debug.SetGCPercent(400)
 	opts := f.schemaOptions()
 	opts.NoSecrets = f.offline
 	cfg, diags := schema.Load(dir, opts)
@@ -108,6 +111,8 @@ func (f *planFlags) write(p *plan.Plan) error {
 		return p.WriteJSON(os.Stdout)
 	case f.markdown:
 		return p.WriteMarkdown(os.Stdout)
+	case len(p.Checks) == 0:
+		return nil // nothing was planned, and standard error says why
 	}
 	return p.WriteText(os.Stdout, f.color(os.Stdout))
 }

@@ -56,6 +56,9 @@ type Setting struct {
 	// Value is HCL or, if it is sensitive, a hash. It is empty if not known.
 	Value     string `json:"value,omitempty"`
 	Sensitive bool   `json:"sensitive,omitempty"`
+	// Origins are hashes, with spaces between, of the environment variables and
+	// files that a sensitive value is read from.
+	Origins string `json:"origins,omitempty"`
 }
 
 // Applied returns the declarations last applied, or nil if there are none.

@@ -85,6 +85,9 @@ func (a *assembly) addInputs() {
 	if blocks := only[*schema.HTTPInput](a.declared.Inputs); len(blocks) > 0 {
 		a.Inputs = append(a.Inputs, a.host.servers.Input(a.name, blocks, withCursors()))
 	}
+	for _, block := range only[*schema.StdinInput](a.declared.Inputs) {
+		a.Inputs = append(a.Inputs, a.host.stdin.Input(block))
+	}
 }
 
 // only returns the blocks of one kind.

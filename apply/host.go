@@ -7,6 +7,7 @@ import (
 
 	fileinput "kayak/inputs/file"
 	httpinput "kayak/inputs/http"
+	"kayak/inputs/stdin"
 	"kayak/internal/notify"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
@@ -24,6 +25,7 @@ type host struct {
 	hub     *notify.Hub
 	files   *fileinput.Shared
 	servers *httpinput.Servers
+	stdin   *stdin.Source
 
 	// config is the one that runs. It knows the secrets to hide.
 	config atomic.Pointer[schema.Config]
@@ -36,7 +38,7 @@ func newHost(opts Options) (*host, error) {
 	}
 	h := &host{
 		state: state.Dir(stateDir), sandbox: opts.Sandbox, once: opts.Once, run: state.NewID(),
-		hub: notify.New(),
+		hub: notify.New(), stdin: stdin.New(opts.Stdin),
 	}
 	h.log = slog.New(slog.NewTextHandler(opts.Logs, &slog.HandlerOptions{ReplaceAttr: h.redactAttr}))
 	h.files, h.servers = fileinput.NewShared(h.hub), httpinput.NewServers(h.log)

@@ -1,0 +1,204 @@
+package file
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kayak/schema"
+)
+
+// scan finds what has become of each known file, and which files are new.
+func (t *tracker) scan(now time.Time) *search {
+	s := newSearch(t.globs, t.stateDir)
+	var rotated []*entry // as they were before
+	for _, e := range t.sorted() {
+		before := *e
+		if t.follow(s, e, now) && e.glob != nil {
+			rotated = append(rotated, &before)
+		}
+	}
+
+	var arrivals []*entry
+	for _, f := range s.byNode {
+		if f.entry == nil && f.name != "" {
+			arrivals = append(arrivals, t.newEntry(f, f.name, now))
+		}
+	}
+	t.index()
+	for _, e := range rotated {
+		arrivals = append(arrivals, t.strays(s, e, now)...)
+	}
+	slices.SortFunc(arrivals, olderFirst)
+	for _, e := range arrivals {
+		t.lastID++
+		e.id, t.entries[t.lastID] = t.lastID, e
+		t.touch(e)
+		t.woken = append(t.woken, e)
+	}
+	t.vetAll(now)
+	t.skipFirstSight(arrivals)
+
+	for _, f := range s.byNode {
+		if e := f.entry; e != nil && t.isRead(e) && e.Rotated != s.isRotated(e, f) {
+			e.Rotated = !e.Rotated
+			t.touch(e)
+			t.woken = append(t.woken, e)
+		}
+	}
+	t.prune(now)
+	t.blind = false
+	return s
+}
+
+// follow brings e up to date, and reports whether its file may have been rotated.
+func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
+	f, reachable := s.locate(e)
+	switch {
+	case !reachable, f == nil && e.Gone != 0:
+		return false
+	case f == nil && e.handle != nil:
+		rotated, e.adrift = !e.adrift, true
+		t.woken = append(t.woken, e)
+		return rotated
+	case f == nil:
+		t.lose(e, now, "it was deleted or moved away")
+		return true
+	}
+	if e.glob == nil && f.name != "" {
+		t.setOrigin(e, f.name)
+		t.touch(e)
+	}
+	isFirstLook := e.device == 0 || e.Gone != 0
+	if e.glob != nil && !t.verify(e, f, now) {
+		if rotated = e.Gone == 0; rotated {
+			t.lose(e, now, "it was truncated or overwritten")
+		}
+		return rotated
+	}
+	// Rows may have been written to an empty file, and rotated out, unseen.
+	rotated = e.Path != f.path || e.Size == 0 && e.Modified != f.modified
+	moved := e.Path != f.path || e.Gone != 0 || e.Born != f.born
+	f.entry, e.device, e.Born, e.Path, e.Gone, e.adrift = e, f.device, f.born, f.path, 0, false
+	changed := e.glob != nil && e.observe(f.status)
+	if changed || moved {
+		t.touch(e)
+	}
+	if changed || moved || isFirstLook {
+		t.count(e)
+		t.woken = append(t.woken, e)
+	}
+	return rotated
+}
+
+// locate returns the unclaimed file that has e's inode. It reports false if
+// there is no telling whether it exists.
+func (s *search) locate(e *entry) (_ *sighting, reachable bool) {
+	find := func() (found *sighting) {
+		for _, f := range s.byInode[e.Inode] {
+			// An open file's inode cannot have been given to another.
+			isSame := e.handle != nil || e.Born == f.born || e.Born == 0 || f.born == 0
+			if isSame && f.entry == nil && (e.device == 0 || e.device == f.device) && (found == nil || f.path == e.Path) {
+				found = f
+			}
+		}
+		// Nothing else vouches for an empty file under a name of another kind.
+		if found != nil && found.name == "" && found.born == 0 && e.handle == nil && e.Content.Length == 0 && !extends(found.path, e.Path) {
+			return nil
+		}
+		return found
+	}
+	if f := find(); f != nil || e.Gone != 0 {
+		return f, true
+	}
+	st, err := stat(e.Path)
+	if err != nil && !isMissing(err) {
+		return nil, false
+	}
+	if err == nil && st.regular {
+		s.sight(e.Path, st)
+	}
+	if f := find(); f != nil {
+		return f, true
+	}
+	s.list(filepath.Dir(e.Path))
+	return find(), true
+}
+
+// verify reports whether f still starts with e's content. What cannot be read
+// passes, and fails in its turn.
+func (t *tracker) verify(e *entry, f *sighting, now time.Time) bool {
+	isUnchanged := f.size == e.Size && f.modified == e.Modified
+	if e.Content.Length == 0 || isUnchanged && (e.verified || e.Packed) {
+		return true
+	}
+	// A second change may come before the file system's clock ticks.
+	e.verified = now.Sub(f.changed) > t.settle
+	probe := entry{FileCursor: e.FileCursor, handle: e.handle}
+	probe.Path, probe.Size = f.path, f.size
+	like := same
+	_ = probe.look(func(c content) (err error) {
+		if like, err = compare(c, e.Content); err != nil {
+			like = same
+		}
+		return err
+	})
+	return like == same
+}
+
+// look calls see with e's content.
+func (e *entry) look(see func(content) error) error {
+	f, done, err := e.open()
+	if err != nil {
+		return err
+	}
+	defer done()
+	c := newContent(f, e.Size)
+	defer c.Close()
+	return see(c)
+}
+
+func (t *tracker) newEntry(f *sighting, origin string, now time.Time) *entry {
+	e := &entry{device: f.device}
+	e.Path, e.Inode, e.Born, e.Since = f.path, f.inode, f.born, now.UnixNano()
+	t.setOrigin(e, origin)
+	e.observe(f.status)
+	f.entry = e
+	return e
+}
+
+// isRotated reports whether e, which is f, has made way for a newer file.
+func (s *search) isRotated(e *entry, f *sighting) bool {
+	isOther := func(name string) bool { return s.byName[name] != nil && s.byName[name] != f }
+	return f.name == "" || isOther(e.Origin) || isOther(e.family)
+}
+
+// skipFirstSight passes over what a "latest" glob finds in its first search.
+func (t *tracker) skipFirstSight(arrivals []*entry) {
+	for _, e := range arrivals {
+		if e.glob.ReadStrategy != schema.ReadLatest || !e.isNew() || slices.Contains(t.searched, e.glob.String()) {
+			continue
+		}
+		if e.Unread, e.awaits, e.vetted = 0, nil, true; !e.Packed {
+			e.SkipTo = e.Size
+		}
+		t.touch(e)
+	}
+	for _, g := range t.globs {
+		if pattern := g.String(); !slices.Contains(t.searched, pattern) {
+			t.searched = append(slices.Clip(t.searched), pattern)
+		}
+	}
+}
+
+// prune drops the cursors of files long gone.
+func (t *tracker) prune(now time.Time) {
+	gone := slices.DeleteFunc(slices.Collect(maps.Values(t.entries)), func(e *entry) bool { return e.Gone == 0 })
+	slices.SortFunc(gone, func(a, b *entry) int { return time.Unix(0, b.Gone).Compare(time.Unix(0, a.Gone)) })
+	for i, e := range gone {
+		if age := now.Sub(time.Unix(0, e.Gone)); age > keepGone || i >= maxGone {
+			t.remove(e)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package file
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"kayak/internal/state"
+	"kayak/schema"
+)
+
+// Found is what one input block would read.
+type Found struct {
+	Input      *schema.FileInput
+	Files      []string // those that it matches, readable or not; absolute and sorted
+	Unreadable []error  // each names its file or directory
+	Bytes      int64    // in Files, on disk
+	// Unread is what lies past the cursors, also in files that were rotated out
+	// of the glob. It is all of Bytes when "earliest" starts over.
+	Unread int64
+}
+
+// Survey reports on each of a pipeline's file blocks, in order, and changes nothing.
+func Survey(ins []*schema.FileInput, cursors state.Cursors, stateDir string) []Found {
+	t := newTracker(ins, cursors, stateDir, usualTiming)
+	s := t.scan(time.Now())
+	all := make([]Found, len(ins))
+	for i, g := range t.globs {
+		found := Found{Input: g.FileInput, Unreadable: s.problems[g]}
+		for _, f := range s.byNode {
+			matched := slices.Contains(f.globs, g)
+			if f.entry != nil && (matched || f.entry.glob == g) {
+				found.Unread += f.entry.Unread
+			}
+			if !matched {
+				continue
+			}
+			found.Files, found.Bytes = append(found.Files, f.name), found.Bytes+f.size
+			if handle, err := open(f.path, f.node); err == nil {
+				handle.Close()
+			} else if !errors.Is(err, errMoved) {
+				found.Unreadable = append(found.Unreadable, err)
+			}
+		}
+		slices.Sort(found.Files)
+		slices.SortFunc(found.Unreadable, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+		all[i] = found
+	}
+	return all
+}

@@ -1,8 +1,6 @@
 package format_test
 
 import (
-	"bytes"
-	"io"
 	"testing"
 
 	"kayak/internal/state"
@@ -33,8 +31,7 @@ func BenchmarkEncode(b *testing.B) {
 		{"tiny", rowgen.Nested, 10},
 	} {
 		b.Run(input.name, func(b *testing.B) {
-			var rows bytes.Buffer
-			testkit.Must(b, rowgen.Write(&rows, input.shape, input.rows, 1))
+			rows := generate(b, input.shape, input.rows)
 			for _, enc := range []state.Encoding{
 				{Format: "parquet", Compression: "snappy"},
 				{Format: "parquet", Compression: "zstd"},
@@ -44,12 +41,12 @@ func BenchmarkEncode(b *testing.B) {
 				{Format: "ndjson", Compression: "zstd"},
 			} {
 				b.Run(enc.Format+"-"+enc.Compression, func(b *testing.B) {
-					b.SetBytes(int64(rows.Len()))
+					b.SetBytes(int64(len(rows)))
 					b.ReportAllocs()
 					var size counter
 					for b.Loop() {
 						size = 0
-						_, err := format.Encode(b.Context(), &size, enc, io.NewSectionReader(bytes.NewReader(rows.Bytes()), 0, int64(rows.Len())), nil)
+						_, err := format.Encode(b.Context(), &size, enc, section(rows), nil)
 						testkit.Must(b, err)
 					}
 					b.ReportMetric(float64(size), "file-bytes")

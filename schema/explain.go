@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -60,6 +62,22 @@ func withoutSourceText(d *hcl.Diagnostic) *hcl.Diagnostic {
 		d.Detail = "%{ starts an if or a for directive. For those two characters themselves, write %%{."
 	case "Invalid legacy index syntax":
 		d.Detail = "Write an index in brackets, and text in quotes."
+	}
+	return d
+}
+
+// nameInvisible says which character is invalid, if an editor would not show it.
+func (f *file) nameInvisible(d *hcl.Diagnostic) *hcl.Diagnostic {
+	if d.Summary != "Invalid character" {
+		return d
+	}
+	switch r, _ := utf8.DecodeRune(d.Subject.SliceBytes(f.text)); {
+	case r == 0:
+		d.Detail = "There is a NUL here, as in UTF-16 without a byte-order mark. Save the file as UTF-8."
+	case unicode.IsSpace(r):
+		d.Detail = fmt.Sprintf("This is %U, a special space such as text copied from a web page has. Replace it with a plain one.", r)
+	case !unicode.IsGraphic(r):
+		d.Detail = fmt.Sprintf("There is an invisible character here, %U. Delete it.", r)
 	}
 	return d
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,6 +14,9 @@ import (
 )
 
 const maxSyntaxErrors = 10 // of one file
+
+// To HCL a lone CR ends no line, so a comment would swallow all that follows it.
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // file is the text of declarations or variables.
 type file struct {
@@ -41,7 +45,7 @@ func (l *loader) readFile(path string) (*file, []byte) {
 	f, diags := parse(path, data)
 	l.files[path] = f
 	for _, d := range diags {
-		l.report(withoutSourceText(d))
+		l.report(f.nameInvisible(withoutSourceText(d)))
 	}
 	if f.body == nil {
 		l.broken = true
@@ -52,7 +56,7 @@ func (l *loader) readFile(path string) (*file, []byte) {
 }
 
 func parse(name string, data []byte) (*file, hcl.Diagnostics) {
-	f := &file{name: name, text: bytes.ReplaceAll(decodeText(data), []byte("\r\n"), []byte("\n"))}
+	f := &file{name: name, text: []byte(lineEndings.Replace(string(decodeText(data))))}
 	f.hidden = sync.OnceValue(f.mask)
 	if f.body = parseByBlock(f.text, name); f.body != nil {
 		return f, nil

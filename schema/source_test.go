@@ -43,7 +43,7 @@ func TestFilesLoadTheSameHoweverTheyAreSaved(t *testing.T) {
 	text := withOutput("rolling_file", `path = "é"`, "first_line = trimsuffix(<<EOT\nhead\nEOT\n, \"\\n\")")
 	want := mustLoad(t, text, schema.Options{}).Pipelines[0]
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
-	saved := []string{"\ufeff" + text, crlf}
+	saved := []string{"\ufeff" + text, crlf, "# note\r" + strings.ReplaceAll(text, "\n", "\r")}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf)
 		testkit.Must(t, err)
@@ -55,6 +55,12 @@ func TestFilesLoadTheSameHoweverTheyAreSaved(t *testing.T) {
 		}
 	}
 	wantOneError(t, root("\"caf\xe9\""), schema.Options{}, "UTF-8")
+}
+
+func TestAnInvisibleCharacterIsNamed(t *testing.T) {
+	for character, want := range map[string]string{"\u00a0": "U+00A0, a special space", "\u200b": "U+200B", "\x1b": "U+001B", "\x00": "UTF-16"} {
+		wantOneError(t, root(character+`"data"`), schema.Options{}, want)
+	}
 }
 
 func TestOnlyChangedContentIsStale(t *testing.T) {

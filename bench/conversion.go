@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// conversion is a job that reads a file to its end and writes its rows.
+type conversion struct {
+	name string
+	from input
+	to   format
+	unit unit // MB/s of input, if left out
+
+	// What kayak's declarations add, as HCL.
+	reading string // settings of the input
+	steps   string // blocks between input and output
+	writing string // settings of the output
+
+	keeps  string // if set, only the rows that contain this text are due in the output
+	memory int64  // the goal for kayak's peak
+	peers  []peer
+}
+
+// peer is another program's way to do a conversion.
+type peer struct {
+	program program
+	lead    float64
+	run     func(*trial) (*process, error)
+}
+
+func (c conversion) job() job {
+	j := job{name: c.name, unit: cmp.Or(c.unit, megabytesPerSecond), memory: c.memory}
+	j.entrants = []entrant{{program: kayak, run: c.withKayak}}
+	for _, p := range c.peers {
+		j.entrants = append(j.entrants, entrant{program: p.program, lead: p.lead, run: func(t *trial) (sample, error) {
+			return c.measure(t, p.run)
+		}})
+	}
+	return j
+}
+
+func (c conversion) withKayak(t *trial) (sample, error) {
+	return c.measure(t, func(t *trial) (*process, error) {
+		input := fmt.Sprintf("path = \"in\"\nformat = %q\n%s", cmp.Or(c.from.as, "ndjson"), c.reading)
+		body := block(`input "file" "in"`, input) + c.steps + "\n" + toDisk("rows", c.to.settings(), c.writing)
+		if err := t.declare(block(`pipeline "rows"`, body)); err != nil {
+			return nil, err
+		}
+		return t.finish(kayak, kayakArgs("apply", "--once")...)
+	})
+}
+
+func (c conversion) measure(t *trial, run func(*trial) (*process, error)) (sample, error) {
+	size, err := t.link(c.from)
+	if err != nil {
+		return sample{}, err
+	}
+	want, err := t.rowsWith(c.from, c.keeps)
+	if err != nil {
+		return sample{}, err
+	}
+	p, err := run(t)
+	if err != nil {
+		return sample{}, err
+	}
+	s := sample{value: float64(size) / 1e6 / p.took.Seconds(), usage: p.usage}
+	if c.unit == milliseconds {
+		s.value = millis(p.took)
+	}
+	s.output, err = t.check(c.to, want, want)
+	return s, err
+}
+
+func millis(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// duck is DuckDB, with its default of a thread a core, writing the rows of a query.
+func duck(lead float64, query, options string) peer {
+	return peer{duckDB, lead, func(t *trial) (*process, error) {
+		return t.finish(duckDB, "-c", fmt.Sprintf("set autoinstall_known_extensions = false; copy (%s) to 'out/rows' (%s)", query, options))
+	}}
+}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// declare saves kayak's declarations, with a connection to "out".
+func (t *trial) declare(blocks ...string) error {
+	return t.write("conf/main.hcl", block(`connection "file" "out"`, `root = "out"`)+strings.Join(blocks, ""))
+}
+
+// kayakArgs returns the arguments of a command on those declarations.
+func kayakArgs(command string, flags ...string) []string {
+	return append([]string{command, "conf", "--data-dir", "out"}, flags...)
+}
+
+func block(header string, lines ...string) string {
+	return fmt.Sprintf("%s {\n%s\n}\n", header, strings.Join(lines, "\n"))
+}
+
+// toDisk declares an output to a directory in "out".
+func toDisk(dir string, settings ...string) string {
+	return block(`output "file" "out"`, "connection = connection.file.out", fmt.Sprintf("path = %q", dir), strings.Join(settings, "\n"))
+}

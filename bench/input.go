@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"kayak/internal/disk"
+	"kayak/internal/testkit/rowgen"
+)
+
+// input is a generated file.
+type input struct {
+	name  string
+	shape rowgen.Shape
+	rows  int    // in the full run
+	as    string // the format, if not ndjson. kayak converts the rows to it beforehand.
+}
+
+// in returns the same rows in another format.
+func (in input) in(format string) input {
+	in.as = format
+	return in
+}
+
+// link makes the input the trial's file "in", and returns its size.
+func (t *trial) link(in input) (size int64, err error) {
+	path, err := t.generate(in)
+	if err != nil {
+		return 0, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), os.Symlink(path, t.path("in"))
+}
+
+// generate returns the path of an input, which it writes unless it is there.
+func (t *trial) generate(in input) (string, error) {
+	if in.as == "text" {
+		in.as = "" // the same lines, not parsed
+	}
+	rows := t.scaled(in.rows)
+	path := filepath.Join(t.inputs, fmt.Sprintf("%s-%d%s", in.name, rows, in.as))
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if in.as != "" {
+		return path, t.try(t.ctx, func(t *trial) error { return t.convert(in, path) })
+	}
+	f, err := os.Create(path + ".new")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(rowgen.Write(f, in.shape, rows, 1), disk.SyncClose(f)); err != nil {
+		return "", err
+	}
+	return path, os.Rename(f.Name(), path)
+}
+
+func (t *trial) convert(in input, path string) error {
+	c := conversion{from: in.in(""), to: format{name: in.as}}
+	if _, err := c.withKayak(t); err != nil {
+		return err
+	}
+	parts, err := t.outputs()
+	if err != nil {
+		return err
+	}
+	return os.Rename(parts[0], path)
+}
+
+// rowsWith returns how many rows of an input contain text.
+func (t *trial) rowsWith(in input, text string) (n int, err error) {
+	if text == "" {
+		return t.scaled(in.rows), nil
+	}
+	path, err := t.generate(in.in(""))
+	if err != nil {
+		return 0, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return countLines(f, text)
+}

@@ -1,0 +1,81 @@
+package main
+
+import "kayak/internal/testkit/rowgen"
+
+var (
+	nested  = input{name: "nested", shape: rowgen.Nested, rows: fullRows}
+	tiny    = input{name: "nested", shape: rowgen.Nested, rows: 100}
+	huge    = input{name: "nested", shape: rowgen.Nested, rows: 6_500_000}
+	small   = input{name: "small", shape: rowgen.Small, rows: 2_000_000}
+	large   = input{name: "large", shape: rowgen.Large, rows: 8_000}
+	wide    = input{name: "wide", shape: rowgen.Wide, rows: 50_000}
+	deep    = input{name: "deep", shape: rowgen.Deep, rows: 500_000}
+	escaped = input{name: "escaped", shape: rowgen.Escaped, rows: 400_000}
+)
+
+// Pieces of DuckDB's statements.
+const (
+	wholeRows = "select json from read_ndjson_objects('in')"
+	typedRows = "select * from read_ndjson('in')"
+	textLines = `select * from read_csv('in', auto_detect = false, header = false, columns = {line: varchar}, delim = e'\x01', quote = '', escape = '')`
+	asLines   = "format csv, header false, quote '', escape ''"
+)
+
+// jobs returns every job, in the order of the table.
+func jobs() (all []job) {
+	copying := func(overFluentBit float64) []peer {
+		return []peer{duck(2, wholeRows, asLines), fluent(overFluentBit, tailJSON, toJSONFile)}
+	}
+	for _, c := range []conversion{
+		{name: "ndjson, 330-byte rows", from: nested, memory: 64 * mib, peers: copying(10)},
+		{name: "ndjson, 50-byte rows", from: small, memory: 64 * mib, peers: copying(10)},
+		{name: "ndjson, 20 KB rows", from: large, memory: 64 * mib, peers: copying(2)},
+		{name: "ndjson, 200 columns", from: wide, memory: 64 * mib, peers: copying(2)},
+		{name: "ndjson, 12 deep", from: deep, memory: 64 * mib, peers: copying(2)},
+		{name: "ndjson, escapes", from: escaped, memory: 64 * mib, peers: copying(2)},
+		{
+			name: "ndjson, 100 rows in all", from: tiny, unit: milliseconds,
+			peers: []peer{duck(0, wholeRows, asLines), fluent(0, tailJSON, toJSONFile)},
+		},
+		{
+			name: "to json_array", from: nested, to: format{name: "json_array"},
+			peers: []peer{duck(2, wholeRows, asLines+`, prefix '[', suffix ']', new_line e',\n'`)},
+		},
+		{
+			name: "to gzip", from: nested, to: format{compression: "gzip"},
+			peers: []peer{duck(6, wholeRows, asLines+", compression gzip")},
+		},
+		{
+			name: "to zstd", from: nested, to: format{compression: "zstd"},
+			peers: []peer{duck(2, wholeRows, asLines+", compression zstd")},
+		},
+		{
+			name: "to CSV", from: nested, to: format{name: "csv"},
+			peers: []peer{duck(2, typedRows, "format csv")},
+		},
+		{
+			name: "to Parquet, snappy", from: nested, to: format{"parquet", "snappy"},
+			peers: []peer{duck(2, typedRows, "format parquet, compression snappy")},
+		},
+		{
+			name: "to Parquet, zstd", from: nested, to: format{"parquet", "zstd"},
+			peers: []peer{duck(2, typedRows, "format parquet, compression zstd")},
+		},
+		{
+			name: "text to text", from: nested.in("text"), to: format{name: "text"},
+			peers: []peer{duck(2, textLines, asLines+`, delim e'\x01'`), fluent(2, tailLines, toTextFile)},
+		},
+		{
+			name: "CSV to Parquet", from: nested.in("csv"), to: format{"parquet", "snappy"},
+			peers: []peer{duck(1, "select * from read_csv('in', all_varchar = true)", "format parquet, compression snappy")},
+		},
+		{
+			name: "Parquet to ndjson", from: nested.in("parquet"),
+			peers: []peer{duck(1, "select * from read_parquet('in')", "format json")},
+		},
+		{name: "2 GB to one Parquet part", from: huge, to: format{"parquet", "snappy"}, memory: 256 * mib},
+	} {
+		all = append(all, c.job())
+	}
+	return all
+}

@@ -1,0 +1,3 @@
+package main
+
+const storeKey, storeSecret = "bench", "bench-secret"

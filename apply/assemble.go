@@ -10,6 +10,7 @@ import (
 	fileinput "kayak/inputs/file"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
+	"kayak/internal/wake"
 	"kayak/outputs"
 	"kayak/outputs/file"
 	"kayak/outputs/part"
@@ -30,17 +31,12 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed := make(chan struct{}, 1)
+	changed := wake.New()
 	a := assembly{runner: r}
 	a.Pipeline = &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
 	}
-	a.env = outputs.Env{Changed: func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}}
+	a.env = outputs.Env{Changed: changed.Send}
 	a.sweep()
 	if err := a.addOutputs(); err != nil {
 		for _, w := range a.Outputs {

@@ -10,6 +10,7 @@ import (
 
 	httpinput "kayak/inputs/http"
 	"kayak/internal/state"
+	"kayak/internal/wake"
 	"kayak/plan"
 	"kayak/schema"
 )
@@ -20,7 +21,7 @@ type reconciler struct {
 	host    *host
 	lock    io.Closer
 	targets targets
-	ended   chan struct{} // signalled when a runner ends
+	ended   wake.Signal // sent when a runner ends
 
 	mu      sync.Mutex // for the reporter, which only reads these
 	runners map[string]*runner
@@ -29,7 +30,7 @@ type reconciler struct {
 
 func newReconciler(opts Options) (*reconciler, error) {
 	h, err := newHost(opts)
-	return &reconciler{opts: opts, host: h, ended: make(chan struct{}, 1), runners: map[string]*runner{}}, err
+	return &reconciler{opts: opts, host: h, ended: wake.New(), runners: map[string]*runner{}}, err
 }
 
 func (r *reconciler) close() {
@@ -221,7 +222,7 @@ func (r *reconciler) launch(changes map[string]*runner) {
 	for name, next := range changes {
 		next.succeed(r.runners[name])
 		r.runners[name] = next
-		next.start(func() { signal(r.ended) })
+		next.start(r.ended.Send)
 	}
 }
 
@@ -237,12 +238,5 @@ func (r *runner) succeed(old *runner) {
 	outputs, inputs := r.declared.Outputs, r.declared.Inputs
 	if len(outputs) > 0 && len(only[*schema.SingleFileOutput](outputs)) == len(outputs) && len(only[*schema.FileInput](inputs)) == len(inputs) {
 		r.run, r.midway = state.NewID(), false
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

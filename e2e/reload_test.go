@@ -180,7 +180,7 @@ func TestARemovedPipelineDrainsOrIsStrandedAndForgetsNothing(t *testing.T) {
 	p.declare("")
 	p.awaitStatus("a", "it to be stranded", inPhase(state.Stranded))
 	wantText(t, p.start("status").exits(0), "10 rows of output.s3.out are stranded")
-	wantText(t, p.start("plan", "conf", "--data-dir", "data").exits(0), "stranded")
+	wantText(t, p.start("plan", "conf", "--data-dir", "data").exits(0), "Stranded backlogs")
 	k.stop()
 
 	k = p.apply()

@@ -33,7 +33,7 @@ type Destination interface {
 // Object is a stream of bytes and the name to store it under.
 type Object struct {
 	Dir  string // slash-separated, under the root or bucket; may be empty
-	Name string
+	Name string // under Dir; it starts with the folders of a partition, if any
 	// ID is random, and the same in every attempt to publish this object.
 	ID string
 	// Unique says that Name contains ID, so that whatever has the name is ours.

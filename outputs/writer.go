@@ -53,6 +53,14 @@ type Status struct {
 	Err     error     // why the last attempt to publish failed, until one succeeds
 }
 
+// Earliest returns the sooner of two due times, taking zero for never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // Env is what a pipeline gives its writers.
 type Env struct {
 	// Changed asks for a checkpoint soon. Any goroutine may call it, and it never blocks.

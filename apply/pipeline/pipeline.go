@@ -93,7 +93,7 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 		if jobs == nil && (interrupted == nil || in.err != nil || !status.Pending) {
 			return nil
 		}
-		if next := earliest(status.Due, p.commits.poll()); !next.IsZero() && (armed.IsZero() || next.Before(armed)) {
+		if next := outputs.Earliest(status.Due, p.commits.poll()); !next.IsZero() && (armed.IsZero() || next.Before(armed)) {
 			armed = next
 			timer.Reset(time.Until(next))
 		}
@@ -179,7 +179,7 @@ func (p *Pipeline) Health() Health {
 func sum(writers []outputs.Writer) (all outputs.Status) {
 	for _, w := range writers {
 		s := w.Status()
-		all.Due = earliest(all.Due, s.Due)
+		all.Due = outputs.Earliest(all.Due, s.Due)
 		all.Err = cmp.Or(all.Err, s.Err)
 		all.Full = all.Full || s.Full
 		all.Pending = all.Pending || s.Pending
@@ -194,12 +194,4 @@ func (p *Pipeline) each(do func(outputs.Writer) error) error {
 		}
 	}
 	return nil
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

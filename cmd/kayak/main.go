@@ -43,10 +43,10 @@ func newRootCommand() *cobra.Command {
 	})
 	var flags commonFlags
 	flags.register(root)
-	root.AddCommand(newPlanCommand(&flags))
-	root.AddCommand(newValidateCommand(&flags))
-	root.AddCommand(newFmtCommand(&flags))
-	root.AddCommand(newApplyCommand(&flags), newStatusCommand(&flags), newInitCommand())
+	root.AddCommand(
+		newPlanCommand(&flags), newApplyCommand(&flags), newValidateCommand(&flags),
+		newFmtCommand(&flags), newStatusCommand(&flags), newInitCommand(),
+	)
 	return root
 }
 

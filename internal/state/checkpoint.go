@@ -146,6 +146,7 @@ func (o *Output) Waiting() (t Tally) {
 type Part struct {
 	ID       string    `json:"id"` // random
 	Dir      string    `json:"dir"`
+	Folder   string    `json:"folder,omitempty"` // of its partition, under Dir
 	Sequence int64     `json:"sequence"`
 	Opened   time.Time `json:"opened"`
 	Naming   Naming    `json:"naming,omitempty"`

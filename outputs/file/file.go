@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 
 	"kayak/internal/disk"
 	"kayak/internal/sandbox"
@@ -38,7 +39,7 @@ func (d Destination) Publish(_ context.Context, o outputs.Object) error {
 		case err != nil:
 			return err
 		case ours:
-			return disk.SyncDir(dir, ".")
+			return disk.SyncDir(dir, path.Dir(o.Name))
 		}
 		if err := d.write(dir, work, o); err != nil {
 			// The disk may be full, and this gives the room back.
@@ -85,9 +86,13 @@ func (d Destination) Link(o outputs.Object) error {
 	return d.In(o.Dir, func(dir *os.Root) error { return LinkNew(dir, d.WorkName(o.ID), o.Name) })
 }
 
-// LinkNew durably gives the file old a second name. It is safe to repeat, and
-// fails with outputs.ErrNameTaken if another file has the name.
+// LinkNew durably gives the file old a second name, creating the folders in
+// that. It is safe to repeat, and fails with outputs.ErrNameTaken if another
+// file has the name.
 func LinkNew(dir *os.Root, old, name string) error {
+	if err := disk.MkdirAll(dir, path.Dir(name), sandbox.DirMode); err != nil {
+		return err
+	}
 	switch err := dir.Link(old, name); {
 	case errors.Is(err, fs.ErrExist):
 		if ours, err := sameFile(dir, old, name); !ours {
@@ -96,7 +101,7 @@ func LinkNew(dir *os.Root, old, name string) error {
 	case err != nil:
 		return err
 	}
-	return disk.SyncDir(dir, ".")
+	return disk.SyncDir(dir, path.Dir(name))
 }
 
 func sameFile(dir *os.Root, a, b string) (bool, error) {

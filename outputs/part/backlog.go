@@ -98,8 +98,8 @@ func (w *Writer) yield(taken *state.Part) {
 		w.record.Shared = w.target(taken.Dir)
 		w.env.Log.Warn("another writer has taken a part's name; names now end in a random id", "name", object(taken).Name)
 	}
-	for _, p := range append([]*part{w.open}, w.backlog.parts...) {
-		if p == nil || p.Naming != state.Plain {
+	for _, p := range append(w.open.inOrder(), w.backlog.parts...) {
+		if p.Naming != state.Plain {
 			continue
 		}
 		if later := !taken.Live() && !p.Live() && p.Dir == taken.Dir; later || p.ID == taken.ID {

@@ -4,12 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"kayak/internal/disk"
 	"kayak/internal/state"
 	"kayak/outputs"
+)
+
+const (
+	// maxUnsynced bounds the handles of closed parts that wait for a commit.
+	maxUnsynced = 16
+	// maxSyncs bounds those of the directories that syncs under way hold.
+	maxSyncs = 8
 )
 
 // InPlaceError is a failure to write a live part that staging could avoid.
@@ -37,12 +45,14 @@ func (w *Writer) Prepare() outputs.Commit {
 	for i, p := range w.backlog.parts {
 		record.Closed[i] = p.Part
 	}
-	var open snapshot
-	if w.open != nil {
-		open = snapshot{Part: w.open.Part, of: w.open}
-		record.Open = []state.Part{open.Part}
+	open := w.snapshots(w.open.inOrder())
+	for _, s := range open {
+		record.Open = append(record.Open, s.Part)
 	}
-	touched, version, done, gaps := w.toSync(w.touched), w.backlog.version, w.done, w.gaps
+	for _, p := range w.touched {
+		p.touched = false
+	}
+	touched, version, done, gaps := w.snapshots(w.touched), w.backlog.version, w.done, w.gaps
 	w.syncing, w.touched, w.done, w.gaps, w.scratch = w.touched, nil, nil, nil, nil
 
 	return outputs.Commit{
@@ -61,28 +71,50 @@ func (w *Writer) Prepare() outputs.Commit {
 			w.mu.Lock()
 			w.backlog.saved = version
 			w.mu.Unlock()
-			signal(w.ready)
+			w.ready.Send()
 			w.release(done)
-			if open.Rolling() && len(record.Closed) > 0 {
-				return nil // an older file may still have the name
+			for _, s := range open {
+				if s.Rolling() && len(record.Closed) > 0 {
+					continue // an older file may still have the name
+				}
+				if err := w.reveal(s); err != nil {
+					return err
+				}
 			}
-			return w.reveal(open)
+			return nil
 		},
 	}
 }
 
-func (w *Writer) toSync(parts []*part) []snapshot {
+func (w *Writer) snapshots(parts []*part) []snapshot {
 	all := make([]snapshot, len(parts))
 	for i, p := range parts {
-		all[i] = snapshot{Part: p.Part, of: p, closed: p != w.open}
+		all[i] = snapshot{Part: p.Part, of: p, closed: !w.isOpen(p)}
 	}
 	return all
+}
+
+// spareHandles syncs and closes the files of closed parts, if many wait for a commit.
+func (w *Writer) spareHandles() error {
+	if len(w.touched) < maxUnsynced {
+		return nil
+	}
+	closed := slices.DeleteFunc(slices.Clone(w.touched), w.isOpen)
+	if len(closed) < maxUnsynced {
+		return nil
+	}
+	if err := w.sync(w.snapshots(closed)); err != nil {
+		return err
+	}
+	w.touched = slices.DeleteFunc(w.touched, func(p *part) bool { return !w.isOpen(p) })
+	return nil
 }
 
 // sync makes the parts durable, side by side so that the file system can
 // share the work, and closes the files of the closed ones.
 func (w *Writer) sync(parts []snapshot) error {
 	var group errgroup.Group
+	group.SetLimit(maxSyncs)
 	for _, s := range parts {
 		group.Go(func() error {
 			return w.blame(&s.Part, s.of.spool, s.of.spool.sync(w.locate(&s.Part), s.closed))

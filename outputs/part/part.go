@@ -3,6 +3,7 @@ package part
 import (
 	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -22,6 +23,8 @@ type part struct {
 	changed uint64
 	// promised is the size that a checkpoint may have recorded.
 	promised int64
+	used     uint64 // orders open parts by their last rows
+	touched  bool   // it is among the writer's touched parts
 }
 
 // headBytes is how much of a live part its checksum covers: enough to know it
@@ -45,6 +48,8 @@ func (p *part) weight() int64 {
 	return p.Bytes
 }
 
+func (p *part) isDue(now time.Time) bool { return !p.due.IsZero() && !now.Before(p.due) }
+
 // add appends data to p's file.
 func (p *part) add(data []byte) error {
 	before := checked(&p.Part, p.Size)
@@ -56,7 +61,7 @@ func (p *part) add(data []byte) error {
 func object(p *state.Part) outputs.Object {
 	return outputs.Object{
 		Dir:         p.Dir,
-		Name:        cmp.Or(p.Name, name(p, format.Extension(p.Encoding))),
+		Name:        cmp.Or(p.Name, path.Join(p.Folder, name(p, format.Extension(p.Encoding)))),
 		ID:          p.ID,
 		Unique:      p.Naming == state.Unique && p.Name == "",
 		Replace:     p.Single(),

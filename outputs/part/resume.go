@@ -7,17 +7,18 @@ import (
 	"time"
 
 	"kayak/internal/state"
+	"kayak/internal/wake"
 	"kayak/outputs"
 	"kayak/outputs/file"
 )
 
-// Resume returns a writer that carries on from an output's record. The open
+// Resume returns a writer that carries on from an output's record. An open
 // part is cut back to its recorded length. It stays open if spec would make
 // the same kind of part in the same place, and is closed otherwise.
 func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Writer {
 	w := &Writer{
 		spec: spec, env: env, record: record, inPlace: canBeLive(spec),
-		ready: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
+		ready: wake.New(), hurry: wake.New(), open: openParts{},
 	}
 	w.record.Open, w.record.Closed, w.record.Connection = nil, nil, spec.Connection
 	w.record.Stranded = spec.Destination == nil
@@ -64,10 +65,11 @@ func (w *Writer) resumeOpen(p *part, now time.Time) {
 		return
 	}
 	p.spool = &spool{file: f, size: p.Size, listed: true}
-	w.open = p
+	w.makeRoom()
+	w.use(p)
 	p.due = w.spec.Rotation.Due(since(p.Opened, now))
-	if !w.wouldMake(&p.Part) || w.full() && !p.Rolling() {
-		w.closeOpen()
+	if !w.wouldMake(&p.Part) || w.full(p) && !p.Rolling() {
+		w.close(p)
 	} else if p.Live() && !p.Visible {
 		w.env.Changed()
 	}
@@ -82,7 +84,7 @@ func (w *Writer) wouldMake(p *state.Part) bool {
 		root = w.spec.Disk.Root
 	}
 	return !w.spec.Retired && !w.detour && p.Root == root && p.Dir == w.spec.Dir &&
-		p.Name == w.spec.fixedName && p.Encoding.Equal(w.spec.Encoding)
+		(p.Folder != "") == w.spec.Partitioned && p.Name == w.spec.fixedName && p.Encoding.Equal(w.spec.Encoding)
 }
 
 // discard forgets a part that is neither open nor in the backlog.

@@ -39,16 +39,17 @@ func ResumeRolling(record state.Output, spec Spec, rolling RollingSpec, env outp
 		r.head = []byte(rolling.FirstLine + "\n")
 	}
 	owed := slices.ContainsFunc(r.backlog.parts, func(p *part) bool { return p.Name == rolling.Name && p.Dir == spec.Dir })
-	if r.open == nil && !owed {
+	if r.file() == nil && !owed {
 		if err := r.takeOver(now); err != nil {
 			return r, err
 		}
 	}
-	if r.open == nil || r.open.Size == 0 {
+	p := r.file()
+	if p == nil || p.Size == 0 {
 		return r, nil
 	}
 	last := make([]byte, 1)
-	_, err := r.open.spool.file.ReadAt(last, r.open.Size-1)
+	_, err := p.spool.file.ReadAt(last, p.Size-1)
 	r.torn = last[0] != '\n'
 	return r, err
 }
@@ -78,32 +79,35 @@ func (r *Rolling) takeOver(now time.Time) error {
 	}
 	p.Size, p.promised = info.Size(), info.Size()
 	p.spool, p.due = &spool{file: f, size: p.Size}, r.spec.Rotation.Due(since(p.Opened, now))
-	r.open = p
+	r.use(p)
 	r.touch(p)
 	r.env.Changed()
 	p.CRC, err = checksum(f, checked(&p.Part, p.Size))
 	return err
 }
 
+// file returns the open part, or nil.
+func (r *Rolling) file() *part { return r.open[""] }
+
 // Append implements outputs.Writer. A full file rolls when the next row comes.
-func (r *Rolling) Append(b *batch.Batch, now time.Time) error {
+func (r *Rolling) Append(b *batch.Batch, now time.Time) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for first := 0; first < len(b.Rows); {
-		if r.open == nil || r.hasRows() && (r.full() || r.due(now)) {
-			if err := r.roll(now); err != nil {
+		p := r.file()
+		if p == nil || r.hasRows(p) && (r.full(p) || p.isDue(now)) {
+			if p, err = r.roll(now); err != nil {
 				return err
 			}
 		}
-		if !r.hasRows() {
-			r.open.Opened, r.record.Opened = now.UTC(), now.UTC()
-			r.open.due = r.spec.Rotation.Due(now)
+		if !r.hasRows(p) {
+			p.Opened, r.record.Opened = now.UTC(), now.UTC()
+			p.due = r.spec.Rotation.Due(now)
 		}
-		err := r.startLine()
-		if err == nil {
-			first, err = r.write(b, first)
+		if err := r.startLine(p); err != nil {
+			return err
 		}
-		if err != nil {
+		if first, err = r.write(p, b, first); err != nil {
 			return err
 		}
 	}
@@ -111,44 +115,45 @@ func (r *Rolling) Append(b *batch.Batch, now time.Time) error {
 }
 
 // Rotate implements outputs.Writer.
-func (r *Rolling) Rotate(now time.Time) error {
+func (r *Rolling) Rotate(now time.Time) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.due(now) {
+	p := r.file()
+	if p == nil || !p.isDue(now) {
 		return nil
 	}
-	if r.hasRows() {
-		if err := r.roll(now); err != nil {
+	if r.hasRows(p) {
+		if p, err = r.roll(now); err != nil {
 			return err
 		}
 	}
-	r.open.due = time.Time{} // the interval counts from the first row
-	return r.startLine()
+	p.due = time.Time{} // the interval counts from the first row
+	return r.startLine(p)
 }
 
-func (r *Rolling) hasRows() bool { return r.open.Rows > 0 || r.open.Size > int64(len(r.head)) }
+func (r *Rolling) hasRows(p *part) bool { return p.Rows > 0 || p.Size > int64(len(r.head)) }
 
-func (r *Rolling) roll(now time.Time) error {
-	if r.open != nil {
+func (r *Rolling) roll(now time.Time) (*part, error) {
+	if p := r.file(); p != nil {
 		r.record.Rolled = nextBackup(r.record.Rolled, now)
-		r.open.Rolled = r.record.Rolled
-		r.closeOpen()
+		p.Rolled = r.record.Rolled
+		r.close(p)
 	}
 	r.torn = false
-	return r.begin(now)
+	return r.begin("", now)
 }
 
 // startLine readies the open file for a row.
-func (r *Rolling) startLine() error {
+func (r *Rolling) startLine(p *part) error {
 	var lead []byte
 	switch {
-	case r.open.Size == 0 && r.head != nil:
+	case p.Size == 0 && r.head != nil:
 		lead = r.head
 	case r.torn:
 		lead, r.torn = []byte("\n"), false
 	default:
 		return nil
 	}
-	r.touch(r.open)
-	return r.blame(&r.open.Part, r.open.spool, r.open.add(lead))
+	r.touch(p)
+	return r.blame(&p.Part, p.spool, p.add(lead))
 }

@@ -42,13 +42,14 @@ func ResumeSingle(record state.Output, spec Spec, single SingleSpec, env outputs
 	w := Resume(record, spec, env, now)
 	w.done = append(w.done, stale...)
 	env.Changed()
-	return &Single{Writer: w, single: single}, w.begin(now)
+	_, err := w.begin("", now)
+	return &Single{Writer: w, single: single}, err
 }
 
 // Append implements outputs.Writer.
 func (s *Single) Append(b *batch.Batch, now time.Time) error {
 	s.mu.Lock()
-	collecting := s.open != nil
+	collecting := len(s.open) > 0
 	s.record.Single.Rejects += int64(len(b.Rejects))
 	s.record.Single.Gaps += int64(len(b.Gaps))
 	s.mu.Unlock()
@@ -61,12 +62,12 @@ func (s *Single) Append(b *batch.Batch, now time.Time) error {
 // Finish implements outputs.Writer.
 func (s *Single) Finish(complete bool) error {
 	s.mu.Lock()
-	if p := s.open; p != nil {
+	for _, p := range s.open {
 		if reason := s.objection(p, complete); reason != "" {
 			s.refusal = fmt.Errorf("%s %w: %s", s.single.Name, ErrNotReplaced, reason)
 			s.touch(p) // so that the next commit closes its file
 			s.discard(p)
-			s.open = nil
+			delete(s.open, p.Folder)
 		}
 	}
 	s.mu.Unlock()

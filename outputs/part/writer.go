@@ -3,11 +3,13 @@ package part
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"kayak/internal/batch"
 	"kayak/internal/state"
+	"kayak/internal/wake"
 	"kayak/outputs"
 	"kayak/outputs/file"
 	"kayak/outputs/format"
@@ -16,8 +18,6 @@ import (
 const (
 	// MaxBacklogParts bounds a backlog of small parts, and so the checkpoint.
 	MaxBacklogParts = 50_000
-	// maxUnsynced bounds the handles of closed parts that wait for a commit.
-	maxUnsynced = 16
 	// detourInterval is how long a part stays open that should have been live.
 	detourInterval = 5 * time.Second
 )
@@ -37,6 +37,11 @@ type Spec struct {
 	Rotation    Rotation
 	UniqueNames bool
 	MaxBacklog  int64 // in bytes
+
+	// Partitioned says that batches tell the folder of each row. Each folder
+	// has its own open part, up to MaxOpenParts.
+	Partitioned  bool
+	MaxOpenParts int
 
 	// Detour stages parts that would be live until one has been published, so
 	// that a failing directory does not hold up the pipeline.
@@ -61,12 +66,13 @@ type Writer struct {
 	env     outputs.Env
 	inPlace func(dst, rows []byte) []byte // nil unless parts can be live
 	scratch []byte
-	ready   chan struct{} // wakes Publish
-	hurry   chan struct{} // cuts its pause short
+	ready   wake.Signal // wakes Publish
+	hurry   wake.Signal // cuts its pause short
 
 	mu      sync.Mutex
 	record  state.Output // but for its Open and Closed
-	open    *part
+	open    openParts
+	uses    uint64 // counts the calls of use
 	backlog backlog
 	touched []*part // appended to, or closed, since the last Prepare
 	syncing []*part // those that the last Prepare took
@@ -84,27 +90,37 @@ func (w *Writer) Append(b *batch.Batch, now time.Time) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.closeDue(now)
-	for first := 0; first < len(b.Rows); {
-		if w.open == nil {
-			if err := w.begin(now); err != nil {
-				return err
-			}
-		}
-		var err error
-		if first, err = w.write(b, first); err != nil {
+	for folder, rows := range w.folders(b) {
+		if err := w.fill(folder, rows, now); err != nil {
 			return err
-		}
-		if w.full() {
-			w.closeOpen()
 		}
 	}
 	return nil
 }
 
-// write appends to the open part as many of b's rows, from first on, as belong
-// in it. It returns the next row.
-func (w *Writer) write(b *batch.Batch, first int) (int, error) {
-	p := w.open
+// fill adds all rows of b to the parts of one folder.
+func (w *Writer) fill(folder string, b *batch.Batch, now time.Time) (err error) {
+	for first := 0; first < len(b.Rows); {
+		p := w.open[folder]
+		if p == nil {
+			if p, err = w.begin(folder, now); err != nil {
+				return err
+			}
+		}
+		if first, err = w.write(p, b, first); err != nil {
+			return err
+		}
+		if w.full(p) {
+			w.close(p)
+		}
+	}
+	return nil
+}
+
+// write appends to p as many of b's rows, from first on, as belong in it. It
+// returns the next row.
+func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
+	w.use(p)
 	w.touch(p)
 	end := w.spec.Rotation.Fit(b, first, p.Rows, p.weight())
 	rows := b.Slice(first, end)
@@ -119,24 +135,18 @@ func (w *Writer) write(b *batch.Batch, first int) (int, error) {
 	return end, w.blame(&p.Part, p.spool, p.add(data))
 }
 
-func (w *Writer) full() bool { return w.spec.Rotation.Full(w.open.Rows, w.open.weight()) }
+func (w *Writer) full(p *part) bool { return w.spec.Rotation.Full(p.Rows, p.weight()) }
 
-func (w *Writer) due(now time.Time) bool {
-	return w.open != nil && !w.open.due.IsZero() && !now.Before(w.open.due)
-}
-
-// begin opens the next part.
-func (w *Writer) begin(now time.Time) error {
-	if len(w.touched) >= maxUnsynced {
-		if err := w.sync(w.toSync(w.touched)); err != nil {
-			return err
-		}
-		w.touched = nil
+// begin opens the next part of a folder.
+func (w *Writer) begin(folder string, now time.Time) (*part, error) {
+	w.makeRoom()
+	if err := w.spareHandles(); err != nil {
+		return nil, err
 	}
 	sequence, opened := follow(w.record.Sequence, w.record.Opened, now)
 	p := &part{
 		Part: state.Part{
-			ID: state.NewID(), Dir: w.spec.Dir, Name: w.spec.fixedName,
+			ID: state.NewID(), Dir: w.spec.Dir, Folder: folder, Name: w.spec.fixedName,
 			Sequence: sequence, Opened: opened, Encoding: w.spec.Encoding,
 		},
 		due: w.spec.Rotation.Due(now),
@@ -145,7 +155,7 @@ func (w *Writer) begin(now time.Time) error {
 		p.Root, p.Naming = w.spec.Disk.Root, w.naming(true)
 		if err := w.create(p); err != nil {
 			if p.Rolling() {
-				return err
+				return nil, err
 			}
 			w.detour, w.failure = true, err
 			w.env.Log.Warn("cannot write in place; rows wait in the state directory", "error", err)
@@ -157,15 +167,16 @@ func (w *Writer) begin(now time.Time) error {
 			p.due = soon
 		}
 		if err := w.create(p); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	w.record.Sequence, w.record.Opened, w.open = sequence, opened, p
+	w.record.Sequence, w.record.Opened = sequence, opened
+	w.use(p)
 	w.touch(p)
 	if p.Live() {
 		w.env.Changed() // its name waits for a checkpoint
 	}
-	return nil
+	return p, nil
 }
 
 func (w *Writer) create(p *part) error {
@@ -178,8 +189,8 @@ func (w *Writer) create(p *part) error {
 }
 
 func (w *Writer) touch(p *part) {
-	if n := len(w.touched); n == 0 || w.touched[n-1] != p {
-		w.touched = append(w.touched, p)
+	if !p.touched {
+		p.touched, w.touched = true, append(w.touched, p)
 	}
 }
 
@@ -192,8 +203,10 @@ func (w *Writer) Rotate(now time.Time) error {
 }
 
 func (w *Writer) closeDue(now time.Time) {
-	if w.due(now) {
-		w.closeOpen()
+	for _, p := range w.open {
+		if p.isDue(now) {
+			w.close(p)
+		}
 	}
 }
 
@@ -201,26 +214,28 @@ func (w *Writer) closeDue(now time.Time) {
 func (w *Writer) Finish(bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.open != nil {
-		w.closeOpen()
+	for _, p := range w.open.inOrder() {
+		w.close(p)
 	}
-	signal(w.hurry)
+	w.hurry.Send()
 	return nil
 }
 
-func (w *Writer) closeOpen() {
-	w.touch(w.open)
-	w.enqueue(w.open)
-	w.open = nil
+func (w *Writer) close(p *part) {
+	delete(w.open, p.Folder)
+	w.touch(p)
+	w.enqueue(p)
 }
+
+func (w *Writer) isOpen(p *part) bool { return w.open[p.Folder] == p }
 
 // Status implements outputs.Writer.
 func (w *Writer) Status() outputs.Status {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s := outputs.Status{Err: w.failure, Pending: w.publishable()}
-	if w.open != nil {
-		s.Due = w.open.due
+	for _, p := range w.open {
+		s.Due = outputs.Earliest(s.Due, p.due)
 	}
 	if w.spec.MaxBacklog > 0 {
 		s.Full = w.backlog.bytes >= w.spec.MaxBacklog || len(w.backlog.parts) >= MaxBacklogParts
@@ -230,14 +245,9 @@ func (w *Writer) Status() outputs.Status {
 
 // Close implements outputs.Writer.
 func (w *Writer) Close() {
-	for _, parts := range [][]*part{w.syncing, w.touched, {w.open}} {
-		for _, p := range parts {
-			if p == nil {
-				continue
-			}
-			if err := p.spool.abandon(p.promised); err != nil {
-				w.env.Log.Warn("cannot cut a part back to its checkpoint yet", "error", err)
-			}
+	for _, p := range slices.Concat(w.syncing, w.touched, w.open.inOrder()) {
+		if err := p.spool.abandon(p.promised); err != nil {
+			w.env.Log.Warn("cannot cut a part back to its checkpoint yet", "error", err)
 		}
 	}
 }
@@ -247,11 +257,4 @@ func canBeLive(spec Spec) func(dst, rows []byte) []byte {
 		return inPlace
 	}
 	return nil
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

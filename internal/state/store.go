@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -94,6 +95,7 @@ func readEitherCopy(dir string) (*Checkpoint, error) {
 	// The staging directory is made after the first checkpoint.
 	_, err := os.Stat(filepath.Join(dir, "staged"))
 	started := err == nil
+	var refusal error
 	for _, name := range copies {
 		path := filepath.Join(dir, name)
 		data, err := os.ReadFile(path)
@@ -103,12 +105,14 @@ func readEitherCopy(dir string) (*Checkpoint, error) {
 			return nil, err
 		}
 		started = true
-		if c, err := decode(path, data); c != nil || err != nil {
-			return c, err
+		c, err := decode(path, data)
+		if c != nil {
+			return c, nil
 		}
+		refusal = cmp.Or(refusal, err) // damage may look like a newer format
 	}
-	if !started {
-		return nil, nil
+	if !started || refusal != nil {
+		return nil, refusal
 	}
 	return nil, fmt.Errorf("state %w: %s and its copy %s are both damaged or missing: restore %s from a backup, "+
 		"or move that directory away to read the pipeline's inputs again from their start, which lands their rows a second time",

@@ -56,7 +56,7 @@ func (r *reconciler) start(ctx context.Context) error {
 	if diags.HasErrors() {
 		return ErrRefused
 	}
-	p.WriteText(r.opts.Plans, r.opts.Plans.Color)
+	r.show(p)
 	r.host.config.Store(cfg)
 
 	var err error
@@ -71,6 +71,9 @@ func (r *reconciler) plan(ctx context.Context, cfg *schema.Config) *plan.Plan {
 		Sandbox: r.opts.Sandbox, State: r.opts.State, Once: r.opts.Once, Applying: true, Running: r.host.config.Load(),
 	})
 }
+
+// show prints a plan. Nobody need be listening for the pipelines to run.
+func (r *reconciler) show(p *plan.Plan) { _ = p.WriteText(r.opts.Plans, r.opts.Plans.Color) }
 
 // reconcile puts a checked edit into effect. All that can fail comes first,
 // so that an error leaves what runs untouched.

@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -67,8 +68,8 @@ func (t *tally) losses() error {
 		return nil
 	}
 	errs := []error{fmt.Errorf("%s of rows were destroyed by something else", humanize.Bytes(uint64(t.last.LostBytes-t.first.LostBytes)))}
-	for i := len(t.last.Gaps) - 1; i >= 0; i-- {
-		if gap := t.last.Gaps[i]; gap.Bytes > 0 {
+	for _, gap := range slices.Backward(t.last.Gaps) {
+		if gap.Bytes > 0 {
 			errs = append(errs, fmt.Errorf("%s: %s", gap.Source, gap.Reason))
 			break
 		}

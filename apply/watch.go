@@ -124,7 +124,7 @@ func (r *reconciler) edit(ctx context.Context, cfg *schema.Config, diags hcl.Dia
 		return true
 	}
 	cfg.WriteDiagnostics(r.opts.Logs, diags, r.opts.Logs.Color)
-	p.WriteText(r.opts.Plans, r.opts.Plans.Color)
+	r.show(p)
 	r.setReload(&state.Reload{Time: time.Now().UTC(), Applied: true})
 	r.host.log.Info("reloaded", "changed", p.HasChanges())
 	return false

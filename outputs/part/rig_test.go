@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kayak/internal/batch"
+	"kayak/internal/disk"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
 	"kayak/outputs"
@@ -126,8 +127,8 @@ func (r *rig) parts() map[string][][]string {
 	found := make(map[string][][]string)
 	out := os.DirFS(filepath.Join(r.spec.Destination.(file.Destination).Root, r.spec.Dir))
 	r.must(fs.WalkDir(out, ".", func(name string, d fs.DirEntry, err error) error {
-		if d == nil || d.IsDir() || !IsName(d.Name()) {
-			return nil
+		if err != nil || !IsName(d.Name()) {
+			return disk.IgnoreMissing(err)
 		}
 		data, err := fs.ReadFile(out, name)
 		folder := strings.TrimPrefix(path.Dir(name), ".")

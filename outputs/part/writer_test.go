@@ -2,7 +2,6 @@ package part
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -110,12 +109,9 @@ func TestAnEditOfPartitioningClosesTheOpenParts(t *testing.T) {
 // The model is an input that starts again at the checkpoint: rows that a crash
 // finds unrecorded are sent anew.
 func TestEveryRowLandsOnceWhereverACrashFalls(t *testing.T) {
-	dirs := t.TempDir()
+	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(dirs, "")
-		if err != nil {
-			t.Fatal(err)
-		}
+		dir := tempDir()
 		spec := Spec{
 			Rotation:    Rotation{MaxRows: rapid.Int64Range(0, 4).Draw(t, "max_rows"), Interval: time.Minute},
 			Partitioned: rapid.Bool().Draw(t, "partitioned"), MaxOpenParts: rapid.IntRange(1, 3).Draw(t, "max_open_parts"),

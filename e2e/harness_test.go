@@ -220,8 +220,16 @@ func (k *process) stop() string {
 func (k *process) says(text string, times int) {
 	k.t.Helper()
 	testkit.Eventually(k.t, fmt.Sprintf("kayak to say %q %d times", text, times), func() bool {
-		return strings.Count(k.output.String(), text) >= times
+		return k.count(text) >= times
 	})
+}
+
+func (k *process) count(text string) int { return strings.Count(k.output.String(), text) }
+
+// planned waits until apply has read the declarations, and heeds signals.
+func (k *process) planned() {
+	k.t.Helper()
+	testkit.Eventually(k.t, "a plan", func() bool { return k.count("Plan:")+k.count("No changes.") > 0 })
 }
 
 type lockedBuffer struct {

@@ -43,9 +43,8 @@ func (c conversion) job() job {
 
 func (c conversion) withKayak(t *trial) (sample, error) {
 	return c.measure(t, func(t *trial) (*process, error) {
-		input := fmt.Sprintf("path = \"in\"\nformat = %q\n%s", cmp.Or(c.from.as, "ndjson"), c.reading)
-		body := block(`input "file" "in"`, input) + c.steps + "\n" + toDisk("rows", c.to.settings(), c.writing)
-		if err := t.declare(block(`pipeline "rows"`, body)); err != nil {
+		input := fromFile("in", format{name: c.from.as}.settings(), c.reading)
+		if err := t.declare(block(`pipeline "rows"`, input, c.steps, toDisk("rows", c.to.settings(), c.writing))); err != nil {
 			return nil, err
 		}
 		return t.finish(kayak, kayakArgs("apply", "--once")...)

@@ -32,30 +32,39 @@ func (f format) settings() string {
 	return settings
 }
 
-// outputs returns the files that a reader of "out" sees.
-func (t *trial) outputs() (paths []string, err error) {
-	err = filepath.WalkDir(t.path("out"), func(path string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() && !strings.HasPrefix(d.Name(), ".") {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	return paths, err
+// file is one that a reader of an output sees.
+type file struct {
+	path string
+	fs.FileInfo
 }
 
-// check fails unless the outputs hold from least to most rows. It returns their size.
-func (t *trial) check(f format, least, most int) (size int64, err error) {
-	paths, err := t.outputs()
-	if err != nil {
-		return 0, err
-	}
-	rows := 0
-	for _, path := range paths {
-		n, length, err := f.countFile(path)
-		if err != nil {
-			return 0, fmt.Errorf("read %s: %w", filepath.Base(path), err)
+// files returns those under a directory of the trial, as far as it exists.
+func (t *trial) files(dir string) (found []file) {
+	_ = filepath.Walk(t.path(dir), func(path string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() && !strings.HasPrefix(info.Name(), ".") {
+			found = append(found, file{path, info})
 		}
-		rows, size = rows+n, size+length
+		return nil // a file that cannot be seen shows as missing rows
+	})
+	return found
+}
+
+func (t *trial) bytesIn(dir string) (size int64) {
+	for _, f := range t.files(dir) {
+		size += f.Size()
+	}
+	return size
+}
+
+// check fails unless "out" holds from least to most rows. It returns their size.
+func (t *trial) check(as format, least, most int) (size int64, err error) {
+	rows := 0
+	for _, f := range t.files("out") {
+		n, err := as.count(f)
+		if err != nil {
+			return 0, fmt.Errorf("read %s: %w", f.Name(), err)
+		}
+		rows, size = rows+n, size+f.Size()
 	}
 	if rows < least || rows > most {
 		return 0, fmt.Errorf("the output has %d rows, want %d", rows, min(max(rows, least), most))
@@ -63,39 +72,31 @@ func (t *trial) check(f format, least, most int) (size int64, err error) {
 	return size, nil
 }
 
-// countFile shares no code with kayak's encoders.
-func (f format) countFile(path string) (rows int, size int64, err error) {
-	file, err := os.Open(path)
+// count shares no code with kayak's encoders.
+func (f format) count(in file) (int, error) {
+	opened, err := os.Open(in.path)
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return 0, 0, err
-	}
-	var r io.Reader = bufio.NewReaderSize(file, mib)
+	defer opened.Close()
+	var r io.Reader = bufio.NewReaderSize(opened, mib)
 	switch {
 	case f.name == "parquet":
-		rows, err = countParquet(file, info.Size())
-		return rows, info.Size(), err
+		return countParquet(opened, in.Size())
 	case f.compression == "gzip":
 		r, err = gzip.NewReader(r)
 	case f.compression == "zstd":
 		r, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
 	}
-	if err != nil {
-		return 0, 0, err
+	switch {
+	case err != nil:
+		return 0, err
+	case f.name == "csv":
+		return countCSV(r)
+	case f.name == "json_array":
+		return countArray(r)
 	}
-	switch f.name {
-	case "csv":
-		rows, err = countCSV(r)
-	case "json_array":
-		rows, err = countArray(r)
-	default:
-		rows, err = countLines(r, "")
-	}
-	return rows, info.Size(), err
+	return countLines(r, "")
 }
 
 func countParquet(r io.ReaderAt, size int64) (int, error) {

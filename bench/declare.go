@@ -23,3 +23,15 @@ func block(header string, lines ...string) string {
 func toDisk(dir string, settings ...string) string {
 	return block(`output "file" "out"`, "connection = connection.file.out", fmt.Sprintf("path = %q", dir), strings.Join(settings, "\n"))
 }
+
+func fromFile(path string, settings ...string) string {
+	return block(`input "file" "in"`, fmt.Sprintf("path = %q", path), strings.Join(settings, "\n"))
+}
+
+// apply starts kayak on those declarations.
+func (t *trial) apply(blocks ...string) (*process, error) {
+	if err := t.declare(blocks...); err != nil {
+		return nil, err
+	}
+	return t.start(kayak, kayakArgs("apply")...)
+}

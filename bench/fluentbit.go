@@ -1,9 +1,7 @@
 package main
 
 import (
-	"os"
 	"strings"
-	"time"
 )
 
 // Fluent Bit's configuration, a section a constant. It keeps no database and
@@ -20,21 +18,26 @@ const (
 	toTextFile = toFile + "format template\ntemplate {log}\n"
 )
 
-// fluent is Fluent Bit with those sections. Its clock stops at its last write,
-// since it idles for a while before it exits.
+// fluent is Fluent Bit with those sections.
 func fluent(lead float64, sections ...string) peer {
-	return peer{fluentBit, lead, func(t *trial) (*process, error) {
-		p, err := t.startFluentBit(sections...)
-		if err != nil {
-			return nil, err
-		}
-		if err := p.wait(); err != nil {
-			return nil, err
-		}
-		last, err := t.lastWrite()
-		p.took = last.Sub(p.began)
-		return p, err
-	}}
+	return peer{fluentBit, lead, func(t *trial) (*process, error) { return t.finishFluentBit("out", sections...) }}
+}
+
+// finishFluentBit stops the clock at the last write under dir, since Fluent
+// Bit idles for a while before it exits.
+func (t *trial) finishFluentBit(dir string, sections ...string) (*process, error) {
+	p, err := t.startFluentBit(sections...)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.wait(); err != nil {
+		return nil, err
+	}
+	p.took = 0
+	for _, f := range t.files(dir) {
+		p.took = max(p.took, f.ModTime().Sub(p.began))
+	}
+	return p, nil
 }
 
 func (t *trial) startFluentBit(sections ...string) (*process, error) {
@@ -45,18 +48,4 @@ func (t *trial) startFluentBit(sections ...string) (*process, error) {
 		}
 	}
 	return t.start(fluentBit, "--config", "fluent.conf")
-}
-
-func (t *trial) lastWrite() (last time.Time, err error) {
-	paths, err := t.outputs()
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
-			return last, err
-		}
-		if info.ModTime().After(last) {
-			last = info.ModTime()
-		}
-	}
-	return last, err
 }

@@ -65,11 +65,7 @@ func (t *trial) convert(in input, path string) error {
 	if _, err := c.withKayak(t); err != nil {
 		return err
 	}
-	parts, err := t.outputs()
-	if err != nil {
-		return err
-	}
-	return os.Rename(parts[0], path)
+	return os.Rename(t.files("out")[0].path, path)
 }
 
 // rowsWith returns how many rows of an input contain text.

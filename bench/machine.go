@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -34,9 +37,11 @@ func (b *bench) describe(ctx context.Context) string {
 		strings.TrimSpace(string(fileSystem)), b.rows, b.runs)
 }
 
+var proc = os.DirFS("/proc")
+
 // procField returns what follows a name in a file under /proc, or "".
 func procField(file, name string) string {
-	data, _ := os.ReadFile("/proc/" + file) // a process may have ended
+	data, _ := fs.ReadFile(proc, file) // a process may have ended
 	for line := range strings.Lines(string(data)) {
 		if value, ok := strings.CutPrefix(line, name); ok {
 			return strings.Trim(value, ": \t\n")
@@ -51,3 +56,24 @@ func procBytes(file, name string) int64 {
 }
 
 func peakMemory(pid int) int64 { return procBytes(fmt.Sprintf("%d/status", pid), "VmHWM") }
+
+// cpuTime returns what the threads of a running process have used.
+func cpuTime(pid int) (sum time.Duration) {
+	threads, _ := fs.Glob(proc, fmt.Sprintf("%d/task/*/schedstat", pid))
+	for _, file := range threads {
+		nanoseconds, _, _ := strings.Cut(procField(file, ""), " ")
+		n, _ := strconv.ParseInt(nanoseconds, 10, 64)
+		sum += time.Duration(n)
+	}
+	return sum
+}
+
+func inotifyUse(pid int) (instances, watches int) {
+	handles, _ := fs.Glob(proc, fmt.Sprintf("%d/fdinfo/*", pid))
+	for _, file := range handles {
+		info, _ := fs.ReadFile(proc, file)
+		n := bytes.Count(info, []byte("inotify wd:"))
+		instances, watches = instances+min(n, 1), watches+n
+	}
+	return instances, watches
+}

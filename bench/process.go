@@ -103,3 +103,21 @@ func (p *process) failure(what string) error {
 	said := p.output.Bytes()
 	return fmt.Errorf("%s: %s\n%s", filepath.Base(p.cmd.Path), what, said[max(0, len(said)-2000):])
 }
+
+// stop ends a server as an operator would.
+func (p *process) stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // if it has ended, wait says how
+	return p.wait()
+}
+
+// await asks ready at that pace, for as long as the process runs.
+func (p *process) await(what string, pace time.Duration, ready func() bool) error {
+	for !ready() {
+		select {
+		case <-p.done:
+			return p.failure("ended during the wait for " + what)
+		case <-time.After(pace):
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The jobs in this file are about many pipelines. Pipeline N follows the file
+// logs/N/app.ndjson, which holds one row, and writes to out/N.
+
+const fleetRow = "{\"ok\":true}\n"
+
+func fleetBody(id string) string {
+	return fromFile("logs/"+id+"/*.ndjson") + toDisk(id)
+}
+
+// fleet writes the inputs of n pipelines, and returns a block for each.
+func (t *trial) fleet(n int) (blocks []string, err error) {
+	for i := range n {
+		if err := t.write(fmt.Sprintf("logs/%d/app.ndjson", i), fleetRow); err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, block(fmt.Sprintf(`pipeline "p%d"`, i), fleetBody(fmt.Sprint(i))))
+	}
+	return blocks, nil
+}
+
+// applyFleet starts kayak on those pipelines, and waits until each has landed its row.
+func (t *trial) applyFleet(blocks []string) (*process, error) {
+	k, err := t.apply(blocks...)
+	if err != nil {
+		return nil, err
+	}
+	landed := func() bool { return t.bytesIn("out") == int64(len(blocks)*len(fleetRow)) }
+	if err := k.await("a row from each pipeline", 100*time.Millisecond, landed); err != nil {
+		return nil, err
+	}
+	time.Sleep(time.Duration(t.scaled(1000)) * time.Millisecond) // for the first checkpoints
+	return k, nil
+}
+
+// editing is the job of adding a pipeline beside those that run. It takes from
+// the save until the new one's row is in its output.
+func editing(name string, pipelines int, atMost float64) job {
+	run := func(t *trial) (sample, error) {
+		n := t.scaled(pipelines)
+		blocks, err := t.fleet(n + 1)
+		if err != nil {
+			return sample{}, err
+		}
+		k, err := t.applyFleet(blocks[:n])
+		if err != nil {
+			return sample{}, err
+		}
+		began := time.Now()
+		if err := t.declare(blocks...); err != nil {
+			return sample{}, err
+		}
+		if err := k.await("the edit", time.Millisecond, func() bool { return t.bytesIn(fmt.Sprint("out/", n)) > 0 }); err != nil {
+			return sample{}, err
+		}
+		took := time.Since(began)
+		if err := k.stop(); err != nil {
+			return sample{}, err
+		}
+		_, err = t.check(format{}, n+1, n+1)
+		return sample{value: millis(took), usage: k.usage}, err
+	}
+	return job{name: name, unit: milliseconds, atMost: atMost, entrants: []entrant{{program: kayak, run: run}}}
+}
+
+// idling is the job of following files that do not grow.
+func idling(name string, pipelines int, percent float64, memory int64) job {
+	run := func(t *trial) (sample, error) {
+		blocks, err := t.fleet(t.scaled(pipelines))
+		if err != nil {
+			return sample{}, err
+		}
+		k, err := t.applyFleet(blocks)
+		if err != nil {
+			return sample{}, err
+		}
+		pid, span := k.cmd.Process.Pid, time.Duration(t.scaled(10_000))*time.Millisecond
+		before := cpuTime(pid)
+		time.Sleep(span)
+		s := sample{value: 100 * (cpuTime(pid) - before).Seconds() / span.Seconds()}
+		instances, watches := inotifyUse(pid)
+		s.note = fmt.Sprintf("(inotify instances: %d, watches: %d)", instances, watches)
+		if err := k.stop(); err != nil {
+			return sample{}, err
+		}
+		s.usage = k.usage
+		_, err = t.check(format{}, len(blocks), len(blocks))
+		return s, err
+	}
+	return job{name: name, unit: unit{symbol: "% of a core", cost: true}, atMost: percent, memory: memory, entrants: []entrant{{program: kayak, run: run}}}
+}
+
+// planning is the job of planning new pipelines, or as many resources, which
+// are written as a block each or as one for_each.
+func planning(name string, pipelines int, forEach bool, lead float64) job {
+	loop := func(n int) string { return fmt.Sprintf("for_each = toset([for i in range(%d) : tostring(i)])", n) }
+	withKayak := func(t *trial) (sample, error) {
+		n := t.scaled(pipelines)
+		blocks, err := t.fleet(n)
+		if err != nil {
+			return sample{}, err
+		}
+		if forEach {
+			blocks = []string{block(`pipeline "p"`, loop(n), fleetBody("${each.key}"))}
+		}
+		if err := t.declare(blocks...); err != nil {
+			return sample{}, err
+		}
+		return t.plan(n+1, kayak, kayakArgs("plan")...) // the connection counts too
+	}
+	withOpenTofu := func(t *trial) (sample, error) {
+		n := t.scaled(pipelines)
+		var blocks []string
+		for i := range n {
+			blocks = append(blocks, block(fmt.Sprintf(`resource "terraform_data" "p%d"`, i), fmt.Sprintf(`input = "%d"`, i)))
+		}
+		if forEach {
+			blocks = []string{block(`resource "terraform_data" "p"`, loop(n), "input = each.key")}
+		}
+		if err := t.write("main.tf", strings.Join(blocks, "")); err != nil {
+			return sample{}, err
+		}
+		return t.plan(n, openTofu, "plan", "-no-color")
+	}
+	return job{name: name, unit: milliseconds, entrants: []entrant{{program: kayak, run: withKayak}, {program: openTofu, lead: lead, run: withOpenTofu}}}
+}
+
+func (t *trial) plan(additions int, with program, args ...string) (sample, error) {
+	p, err := t.finish(with, args...)
+	if err != nil {
+		return sample{}, err
+	}
+	if !bytes.Contains(p.output.Bytes(), fmt.Appendf(nil, "Plan: %d to add,", additions)) {
+		return sample{}, p.failure(fmt.Sprintf("the plan does not add %d", additions))
+	}
+	return sample{value: millis(p.took), usage: p.usage}, nil
+}

@@ -104,6 +104,10 @@ func closest(name string, choices []string) string {
 	if len(name) > maxNameBytes {
 		return ""
 	}
+	// By its spelling this is nearer to json, which reads a whole document.
+	if strings.HasPrefix(name, "jsonl") && slices.Contains(choices, "ndjson") {
+		return "ndjson"
+	}
 	best, limit := "", min(len(name), max(3, len(name)/3+1))
 	for _, choice := range choices {
 		if d := levenshtein.Distance(strings.ToLower(name), strings.ToLower(choice), nil); d < limit {

@@ -3,8 +3,10 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"kayak/inputs/file"
 	"kayak/internal/state"
@@ -51,21 +53,21 @@ func (p *planner) checkFileInput(in *schema.FileInput) verdict {
 	if !surveyed {
 		return offline
 	}
-	if len(found.Files) == 0 {
-		if info, err := os.Stat(in.Path); err == nil && info.IsDir() {
-			return failed("Input path is a directory", fmt.Errorf("%s is a directory: to read the files in it, write %q", in.Path, filepath.Join(in.Path, "*")))
-		}
-	}
 	if n := len(found.Unreadable); n > 0 {
 		err := errors.Join(found.Unreadable[:min(n, mostListed)]...)
 		if n > mostListed {
 			err = fmt.Errorf("%w\nand %d more", err, n-mostListed)
 		}
-		return failed("Input is not readable", fmt.Errorf("%w: let user %d read it, or leave it out with exclude", err, os.Getuid()))
+		if errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w: let user %d read it, or leave it out with exclude", err, os.Getuid())
+		}
+		return failed("Input is not readable", err)
 	}
 	switch n := int64(len(found.Files)); {
 	case n > 0:
 		return passed(fmt.Sprintf("%s matches %s, %s", in.Path, counted(n, "file"), size(found.Bytes)))
+	case strings.HasPrefix(in.Path, "~/"):
+		return failed("Input matches no file", fmt.Errorf("%s starts with ~, which only a shell takes for the home directory: write the path in full", in.Path))
 	case p.Once:
 		return failed("Input matches no file", fmt.Errorf("%s matches no file, and --once waits for none: correct the path, which starts at the working directory", in.Path))
 	}

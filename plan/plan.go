@@ -78,6 +78,10 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 	movedFrom := p.followMoves()
 	p.plan.Changes = diff(p.baseline, declared, movedFrom)
 
+	if len(cfg.Pipelines) == 0 {
+		p.warn(hcl.Range{}, "No pipelines", "The declarations have no pipeline, so no row would be read. Check that no file was saved empty.")
+	}
+
 	stores := p.probeStores(ctx)
 	p.surveyInputs()
 	p.runChecks(stores)

@@ -77,9 +77,9 @@ func writes(kind, path string, more ...string) string {
 }
 
 // uploads returns output.s3.<connection>.
-func uploads(connection, prefix string, more ...string) string {
+func uploads(connection, prefix string) string {
 	return hclBlock(fmt.Sprintf(`output "s3" %q`, connection),
-		append(more, "connection = connection.s3."+connection, fmt.Sprintf("prefix = %q", prefix), "rotate { max_rows = 10 }")...)
+		"connection = connection.s3."+connection, fmt.Sprintf("prefix = %q", prefix), "rotate { max_rows = 10 }")
 }
 
 func symlink(t *testing.T, target, link string) {

@@ -32,7 +32,8 @@ func newApplyCommand(flags *commonFlags) *cobra.Command {
 until SIGTERM or SIGINT. A second signal exits at once, and loses nothing.
 
 Exit codes: 0 all landed, 1 error, 3 (with --once) some rows were rejected.`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if opts.ShutdownTimeout <= 0 {
 				return errors.New("--shutdown-timeout must be above zero, such as 25s")

@@ -36,6 +36,9 @@ func (f *commonFlags) sandbox(declarations string) sandbox.Sandbox {
 	return sandbox.Sandbox{DataDir: f.dataDir, StateDir: f.stateDir, Declarations: declarations}
 }
 
+// completeDir has the shell offer directories.
+var completeDir = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+
 // dirArg returns the DIR that a command was given.
 func dirArg(args []string) string {
 	if len(args) == 0 {

@@ -26,7 +26,8 @@ func newFmtCommand(flags *commonFlags) *cobra.Command {
 		Short: "Rewrite the declarations in the canonical layout",
 		Long: "Rewrite the *.hcl files in DIR in the canonical layout, and list those that changed.\n" +
 			"A file with a syntax error is reported and left alone.",
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			changed, config, diags := schema.Format(dirArg(args))
 			config.WriteDiagnostics(cmd.ErrOrStderr(), diags, flags.color(os.Stderr))

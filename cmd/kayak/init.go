@@ -16,9 +16,10 @@ import (
 
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init [DIR]",
-		Short: "Write a local example with sample rows",
-		Args:  cobra.MaximumNArgs(1),
+		Use:               "init [DIR]",
+		Short:             "Write a local example with sample rows",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDir,
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := dirArg(args)
 			if err := writeExample(dir); err != nil {

@@ -34,8 +34,9 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 		Short: "Check the declarations and show what applying them would change",
 		Long: "Check that the declarations in DIR would work, and show how they differ from\n" +
 			"those last applied. It writes nothing, and is safe beside a running apply.",
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), dirArg(args)) },
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDir,
+		RunE:              func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), dirArg(args)) },
 	}
 	flags := cmd.Flags()
 	flags.Func("against", "compare with the declarations in `DIR`", func(s string) error { f.against = &s; return nil })
@@ -45,6 +46,7 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 0 for no changes, 1 for an error and 2 for changes")
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	flags.BoolVar(&f.markdown, "markdown", false, "print a comment for a pull request")
+	cobra.CheckErr(cmd.MarkFlagDirname("against"))
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 	return cmd
 }

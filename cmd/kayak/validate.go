@@ -12,7 +12,8 @@ func newValidateCommand(flags *commonFlags) *cobra.Command {
 		Short: "Check the syntax, types and references of the declarations",
 		Long: "Check the syntax, types and references of the declarations in DIR.\n" +
 			"It needs no flag, secret or network, and writes nothing.",
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts := flags.schemaOptions()
 			opts.NoSecrets, opts.UnsetVars = true, true

@@ -12,17 +12,13 @@ import (
 
 const fleetRow = "{\"ok\":true}\n"
 
-func fleetBody(id string) string {
-	return fromFile("logs/"+id+"/*.ndjson") + toDisk(id)
-}
-
 // fleet writes the inputs of n pipelines, and returns a block for each.
 func (t *trial) fleet(n int) (blocks []string, err error) {
 	for i := range n {
 		if err := t.write(fmt.Sprintf("logs/%d/app.ndjson", i), fleetRow); err != nil {
 			return nil, err
 		}
-		blocks = append(blocks, block(fmt.Sprintf(`pipeline "p%d"`, i), fleetBody(fmt.Sprint(i))))
+		blocks = append(blocks, block(fmt.Sprintf(`pipeline "p%d"`, i), fromFile(fmt.Sprintf("logs/%d/*.ndjson", i)), toDisk(fmt.Sprint(i))))
 	}
 	return blocks, nil
 }
@@ -98,18 +94,14 @@ func idling(name string, pipelines int, percent float64, memory int64) job {
 	return job{name: name, unit: unit{symbol: "% of a core", cost: true}, atMost: percent, memory: memory, entrants: []entrant{{program: kayak, run: run}}}
 }
 
-// planning is the job of planning new pipelines, or as many resources, which
-// are written as a block each or as one for_each.
-func planning(name string, pipelines int, forEach bool, lead float64) job {
-	loop := func(n int) string { return fmt.Sprintf("for_each = toset([for i in range(%d) : tostring(i)])", n) }
+// planning is the job of planning new pipelines, or as many resources. Each has
+// its own block, which OpenTofu plans faster than a for_each.
+func planning(name string, pipelines int, lead float64) job {
 	withKayak := func(t *trial) (sample, error) {
 		n := t.scaled(pipelines)
 		blocks, err := t.fleet(n)
 		if err != nil {
 			return sample{}, err
-		}
-		if forEach {
-			blocks = []string{block(`pipeline "p"`, loop(n), fleetBody("${each.key}"))}
 		}
 		if err := t.declare(blocks...); err != nil {
 			return sample{}, err
@@ -121,9 +113,6 @@ func planning(name string, pipelines int, forEach bool, lead float64) job {
 		var blocks []string
 		for i := range n {
 			blocks = append(blocks, block(fmt.Sprintf(`resource "terraform_data" "p%d"`, i), fmt.Sprintf(`input = "%d"`, i)))
-		}
-		if forEach {
-			blocks = []string{block(`resource "terraform_data" "p"`, loop(n), "input = each.key")}
 		}
 		if err := t.write("main.tf", strings.Join(blocks, "")); err != nil {
 			return sample{}, err

@@ -7,7 +7,7 @@ import (
 // Fluent Bit's configuration, a section a constant. It keeps no database and
 // buffers in memory, so it syncs nothing.
 const (
-	fluentService = "[SERVICE]\nflush 0.1\ngrace 1\nlog_level warn\nparsers_file parsers.conf\n"
+	fluentService = "[SERVICE]\nflush 0.1\ngrace 60\nlog_level warn\nparsers_file parsers.conf\n"
 	fluentParsers = "[PARSER]\nname json\nformat json\n"
 
 	tailLines = "[INPUT]\nname tail\npath in\nread_from_head on\nexit_on_eof on\nbuffer_chunk_size 1M\nbuffer_max_size 1M\n"

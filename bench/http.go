@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net"
+	"runtime"
 	"strings"
 	"time"
 
@@ -23,46 +24,55 @@ function done(s, latency)
 end
 `
 
+// server starts a program that takes rows at an address, and writes them to "out".
+type server func(t *trial, address string) (*process, error)
+
 // posting is the job of taking requests of that many rows from wrk.
 func posting(name string, rows int, lead float64) job {
-	way := func(p program, lead float64, serve func(t *trial, address string) (*process, error)) entrant {
+	way := func(p program, lead float64, serve server) entrant {
 		return entrant{program: p, needs: []program{wrk}, lead: lead, run: func(t *trial) (sample, error) { return t.post(rows, serve) }}
 	}
-	return job{name: name, unit: unit{symbol: " rows/s"}, entrants: []entrant{way(kayak, 0, kayakServes), way(fluentBit, lead, fluentServes)}}
+	tuned := fluentBit
+	tuned.name += ", a worker a core"
+	return job{name: name, unit: unit{symbol: " rows/s"}, entrants: []entrant{
+		way(kayak, 0, kayakServes), way(fluentBit, lead, fluentServes(1)), way(tuned, lead, fluentServes(runtime.NumCPU())),
+	}}
 }
 
 func kayakServes(t *trial, address string) (*process, error) {
 	return t.apply(block(`pipeline "rows"`, block(`input "http" "in"`, fmt.Sprintf("listen = %q", address)), toDisk("rows")))
 }
 
-func fluentServes(t *trial, address string) (*process, error) {
-	host, port, _ := net.SplitHostPort(address)
-	return t.startFluentBit(fmt.Sprintf("[INPUT]\nname http\nlisten %s\nport %s\n", host, port), toJSONFile)
+func fluentServes(workers int) server {
+	return func(t *trial, address string) (*process, error) {
+		host, port, _ := net.SplitHostPort(address)
+		return t.startFluentBit(fmt.Sprintf("[INPUT]\nname http\nlisten %s\nport %s\nworkers %d\n", host, port, workers), toJSONFile)
+	}
 }
 
-func (t *trial) post(rows int, serve func(t *trial, address string) (*process, error)) (sample, error) {
+func (t *trial) post(rows int, serve server) (sample, error) {
 	address, err := freeAddress()
 	if err != nil {
 		return sample{}, err
 	}
-	server, err := serve(t, address)
+	p, err := serve(t, address)
 	if err != nil {
 		return sample{}, err
 	}
-	if err := server.await("its port", 10*time.Millisecond, func() bool { return isOpen(address) }); err != nil {
+	if err := p.await("its port", 10*time.Millisecond, func() bool { return isOpen(address) }); err != nil {
 		return sample{}, err
 	}
 	load, err := t.load(address, rows)
 	if err != nil {
 		return sample{}, err
 	}
-	if err := server.stop(); err != nil {
+	if err := p.stop(); err != nil {
 		return sample{}, err
 	}
 	s := sample{
 		value: float64(load.answered*rows) / load.took.Seconds(),
 		note:  fmt.Sprintf("(p99 %s ms)", number(millis(load.p99))),
-		usage: server.usage,
+		usage: p.usage,
 	}
 	// wrk leaves a request unanswered on each connection, which may have landed.
 	s.output, err = t.check(format{}, load.answered*rows, (load.answered+connections)*rows)

@@ -84,8 +84,7 @@ func jobs() (all []job) {
 		tailDelay("appended line to output, p99", 200, 20),
 		editing("edit to live, beside 1 pipeline", 1, 500),
 		editing("edit to live, beside 1,000 pipelines", 1000, 500),
-		planning("plan 1,000 pipelines, a block each", 1000, false, 4),
-		planning("plan 1,000 pipelines, by for_each", 1000, true, 4),
+		planning("plan 1,000 pipelines", 1000, 4),
 		idling("1,000 idle pipelines", 1000, 2, 200*mib),
 	)
 }

@@ -44,9 +44,10 @@ func kayakToS3(t *trial, endpoint string) (*process, error) {
 }
 
 func fluentToS3(t *trial, endpoint string) (*process, error) {
-	output := fmt.Sprintf("[OUTPUT]\nname s3\nmatch *\nbucket %s\nregion %s\nendpoint %s\nstore_dir buffer\njson_date_key false\ntotal_file_size %d\n",
-		bucket, region, endpoint, objectBytes)
-	return t.finishFluentBit("store/"+bucket, tailJSON, output)
+	// Without use_put_object, it exits with some of its uploads unfinished.
+	const output = "[OUTPUT]\nname s3\nmatch *\nstore_dir buffer\njson_date_key false\nuse_put_object on\n"
+	place := fmt.Sprintf("bucket %s\nregion %s\nendpoint %s\ntotal_file_size %d\n", bucket, region, endpoint, objectBytes)
+	return t.finishFluentBit("store/"+bucket, tailJSON, output, place)
 }
 
 // withStore serves an empty bucket to run, and then copies its objects to "out".

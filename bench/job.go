@@ -93,7 +93,7 @@ func (b *bench) runJob(ctx context.Context, j job) []result {
 		results[i].entrant = e
 		for _, p := range append(slices.Clone(e.needs), e.program) {
 			if b.find(p) == "" {
-				results[i].absent = p.name
+				results[i].absent = p.command
 			}
 		}
 	}

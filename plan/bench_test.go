@@ -17,7 +17,7 @@ func BenchmarkThousandPipelines(b *testing.B) {
 	for i := range 1000 {
 		name := fmt.Sprint("p", i)
 		testkit.WriteFile(b, "logs/"+name+".ndjson", "{}\n")
-		declarations = append(declarations, pipeline(name, reads("logs/"+name+".ndjson"), writes("file", name, "rotate { max_rows = 1000 }")))
+		declarations = append(declarations, pipeline(name, reads("logs/"+name+".*json"), writes("file", name, "rotate { max_rows = 1000 }")))
 	}
 	running := load(b, declarations...)
 	run := func(b *testing.B) {

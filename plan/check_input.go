@@ -8,7 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"kayak/inputs/file"
+	"kayak/internal/sandbox"
 	"kayak/internal/state"
 	"kayak/schema"
 )
@@ -66,10 +69,19 @@ func (p *planner) checkFileInput(in *schema.FileInput) verdict {
 	switch n := int64(len(found.Files)); {
 	case n > 0:
 		return passed(fmt.Sprintf("%s matches %s, %s", in.Path, counted(n, "file"), size(found.Bytes)))
+	case p.isPrivate(in.Path):
+		return failed("Input is in the state directory", fmt.Errorf("%s lies in the state directory %s, of which only the rejects can be read: give --state-dir a directory of its own", in.Path, p.State))
 	case strings.HasPrefix(in.Path, "~/"):
 		return failed("Input matches no file", fmt.Errorf("%s starts with ~, which only a shell takes for the home directory: write the path in full", in.Path))
 	case p.Once:
 		return failed("Input matches no file", fmt.Errorf("%s matches no file, and --once waits for none: correct the path, which starts at the working directory", in.Path))
 	}
 	return verdict{Unverified, in.Path + " matches no file yet: kayak will wait for one, so check the path if there should be some", "Input matches no file"}
+}
+
+// isPrivate reports whether all that a glob could match is hidden from inputs.
+func (p *planner) isPrivate(glob string) bool {
+	base, _ := doublestar.SplitPattern(glob)
+	base, stateDir := p.realPath(base), p.realPath(string(p.State))
+	return sandbox.Contains(stateDir, base) && !sandbox.Contains(filepath.Join(stateDir, "rejects"), base)
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kayak/internal/state"
 	"kayak/internal/testkit"
 )
 
@@ -75,6 +76,8 @@ func TestAnInputWithNothingToReadSaysWhy(t *testing.T) {
 	wantError(t, makePlan(t, opts, reading("logs")), "end a directory with a glob")
 	wantError(t, makePlan(t, opts, reading("pipe")), `input "stdin"`)
 	wantError(t, makePlan(t, opts, reading("~/logs/*")), "home directory")
+	wantError(t, makePlan(t, opts, reading(".kayak/*.log")), "lies in the state directory")
+	wantWarning(t, makePlan(t, opts, reading(".kayak/rejects/other/*")), "matches no file yet")
 	opts.Once = true
 	wantError(t, makePlan(t, opts, reading("logs/*")), "--once waits for none")
 }
@@ -94,6 +97,21 @@ func TestAPortThatIsTakenIsRefused(t *testing.T) {
 
 	testkit.Must(t, listener.Close())
 	wantText(t, makePlan(t, opts, declared), "is free")
+}
+
+func TestAnotherWorkingDirectoryMattersOnlyToRelativePaths(t *testing.T) {
+	opts := enter(t)
+	home, err := os.Getwd()
+	testkit.Must(t, err)
+	opts.Offline, opts.Sandbox.DataDir, opts.State = true, "", state.Dir(home)+"/"+stateDir
+	for start, want := range map[string]string{"": "Another working directory", home + "/": ""} {
+		t.Chdir(home)
+		declared := strings.Replace(local, "data", start+"data", 1) + pipeline("a", reads(start+"in.ndjson"), writes("file", "out"))
+		applied(t, declared)
+		wantWarning(t, makePlan(t, opts, declared), "")
+		t.Chdir(t.TempDir())
+		wantWarning(t, makePlan(t, opts, declared), want)
+	}
 }
 
 func TestDamagedStateIsRefusedWithItsRemedy(t *testing.T) {

@@ -79,15 +79,16 @@ func (p *Plan) flow(id string, c Change) string {
 }
 
 // label writes as an entity each character that could mean something to
-// Mermaid, to HTML or to the fence around them.
+// Mermaid, to the Markdown or HTML in its labels, or to the fence around them.
+// A space can: "direction TB" is a command wherever it stands.
 func label(text string) string {
 	var b strings.Builder
 	for _, r := range shorten(printable(text), longestLabel) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._- ", r) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, "#%d;", r)
 		}
 	}
-	return b.String()
+	return strings.ReplaceAll(b.String(), "www.", "www#46;") // or it would be a link
 }

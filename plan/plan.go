@@ -78,9 +78,7 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 	movedFrom := p.followMoves()
 	p.plan.Changes = diff(p.baseline, declared, movedFrom)
 
-	if len(cfg.Pipelines) == 0 {
-		p.warn(hcl.Range{}, "No pipelines", "The declarations have no pipeline, so no row would be read. Check that no file was saved empty.")
-	}
+	p.warnOfSlips(declared)
 
 	stores := p.probeStores(ctx)
 	p.surveyInputs()
@@ -95,6 +93,17 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 	p.describeEffects()
 	p.findStranded()
 	return p.plan
+}
+
+// warnOfSlips points out what is valid, and seldom meant.
+func (p *planner) warnOfSlips(declared *state.Applied) {
+	if len(p.cfg.Pipelines) == 0 {
+		p.warn(hcl.Range{}, "No pipelines", "The declarations have no pipeline, so no row would be read. Check that no file was saved empty.")
+	}
+	if was, now := p.baseline.WorkDir, declared.WorkDir; was != "" && now != "" && p.realPath(was) != p.realPath(now) {
+		p.warn(hcl.Range{}, "Another working directory", fmt.Sprintf(
+			"Relative paths started at %s when last applied, and now start at %s, so they may name other files. Run kayak from there, or write the paths in full.", was, now))
+	}
 }
 
 // Record stores the plan's declarations as the baseline of later plans.

@@ -17,6 +17,9 @@ func snapshot(cfg *schema.Config, key state.Key) *state.Applied {
 	s := snapshotter{new(state.Applied), key, newWorkDir()}
 	for _, conn := range cfg.Connections {
 		s.Blocks = append(s.Blocks, s.block(conn.Header()))
+		if conn, ok := conn.(*schema.FileConnection); ok {
+			s.notePath(conn.Root)
+		}
 	}
 	for _, pl := range cfg.Pipelines {
 		b := s.block(&pl.Block)
@@ -68,6 +71,12 @@ func (s snapshotter) block(from *schema.Block) block {
 	return b
 }
 
+func (s snapshotter) notePath(path string) {
+	if !filepath.IsAbs(path) {
+		s.WorkDir = string(s.wd)
+	}
+}
+
 func (s snapshotter) hashEach(texts []string) string {
 	hashes := make([]string, len(texts))
 	for i, text := range texts {
@@ -81,6 +90,7 @@ func (s snapshotter) input(in schema.Input) block {
 	switch in := in.(type) {
 	case *schema.FileInput:
 		b.Glob = s.wd.glob(in.Path)
+		s.notePath(in.Path)
 	case *schema.HTTPInput:
 		b.Port, b.Route = portHash(s.key, in.Listen), in.Path
 	}

@@ -28,7 +28,7 @@ func markdown(t testing.TB, p *plan.Plan) string {
 var (
 	codeBlock = regexp.MustCompile(`(?s)<pre><code class="language-(\w+)">(.*?)</code></pre>`)
 	// A label is words, entities and one line break. All else in a line is kayak's own.
-	mermaidLabel = regexp.MustCompile(`\[&quot;(?:[\pL\p{Nd}._ -]|#\d+;|&lt;br&gt;)+&quot;\]`)
+	mermaidLabel = regexp.MustCompile(`\[&quot;(?:[\pL\p{Nd}.-]|#\d+;|&lt;br&gt;)+&quot;\]`)
 	mermaidLine  = regexp.MustCompile(`^(flowchart LR|  classDef .*|  (\w+(\(\))?(:::\w+)?( --&gt; )?){1,2})\n$`)
 )
 
@@ -37,7 +37,7 @@ func TestUsersTextStaysTextInEveryView(t *testing.T) {
 	opts.Offline, opts.Strict = true, true // so that diagnostics quote the text too
 	pieces := rapid.SampledFrom([]string{
 		"`", "```", "````", "~~~", "\n", "\r", "\u2028", "\x1b[2J", "\u202e", `"`, `"]`, `\`, "-->", "%%{init}%%", "#35;", ";", "end",
-		"</details>", "<img src=x>", "@team", "[a](b)", "# ", "é",
+		"</details>", "<img src=x>", "@team", "[a](b)", "_a_", "direction TB", "www.a.b", "# ", "é",
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		path := "MARK" + strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(rt, "pieces"), "") + "MARK"
@@ -63,7 +63,7 @@ func TestUsersTextStaysTextInEveryView(t *testing.T) {
 			rt.Fatalf("the text left its fence:\n%s", &html)
 		}
 		for line := range strings.Lines(mermaidLabel.ReplaceAllString(blocks[2][2], "")) {
-			if !mermaidLine.MatchString(line) {
+			if !mermaidLine.MatchString(line) || strings.Contains(blocks[2][2], "www.") {
 				rt.Fatalf("the key left its label in %q:\n%s", line, blocks[2][2])
 			}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,13 @@ func (f *commonFlags) register(root *cobra.Command) {
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE`")
 	flags.StringArrayVar(&f.varFiles, "var-file", nil, "set variables from the HCL file at `PATH`")
 	flags.BoolVar(&f.noColor, "no-color", false, "print no colours")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		// An unset shell variable would otherwise start every pipeline afresh.
+		if f.stateDir == "" {
+			return errors.New("--state-dir is empty: name a directory, or leave the flag out for .kayak")
+		}
+		return nil
+	}
 }
 
 // color reports whether to print colours to out.

@@ -47,11 +47,13 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	flags.BoolVar(&f.markdown, "markdown", false, "print a comment for a pull request")
 	cobra.CheckErr(cmd.MarkFlagDirname("against"))
-	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 	return cmd
 }
 
 func (f *planFlags) run(ctx context.Context, dir string) error {
+	if f.json && f.markdown {
+		return errors.New("--json and --markdown each take all of standard output: pass only one")
+	}
 	// Parsing makes much garbage, and the process is about to end.
 	debug.SetGCPercent(400)
 	opts := f.schemaOptions()

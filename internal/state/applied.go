@@ -22,6 +22,8 @@ const (
 type Applied struct {
 	Version int     `json:"version"`
 	Blocks  []Block `json:"blocks"` // the connections, then the pipelines
+	// WorkDir is where their relative paths start, if they have any.
+	WorkDir string `json:"work_dir,omitempty"`
 	// Defaults holds each distinct set of settings that blocks leave out.
 	Defaults [][]Setting `json:"defaults,omitempty"`
 }

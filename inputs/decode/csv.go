@@ -38,6 +38,9 @@ func (d *Decoder) cutCSV(b *batch.Batch, w *window, p *state.Progress) (int, err
 		n = len(w.data)
 	} else if n == 0 && len(rest) > batch.MaxRowBytes+len("\r") {
 		return 0, lineError(p.Line, "a quote is not closed within the limit of %d MiB on a row: repair the file", batch.MaxRowBytes>>20)
+	} else if n == 0 && w.end == Paused && bytes.Contains(rest, newline) {
+		// Any number of rows may lie behind it, so this is more than a last line.
+		return 0, lineError(p.Line, "a quote is not closed before the end: repair the file, or wait until it is written")
 	}
 	b.Decode = s.decode
 	return n, nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"time"
 
 	"golang.org/x/text/encoding"
@@ -79,7 +80,7 @@ func New(settings schema.Decoding) (d *Decoder, err error) {
 // own it comes again until the content or the settings change.
 func (d *Decoder) Next(b *batch.Batch, src Source, p state.Progress, end End) (next state.Progress, moved bool, err error) {
 	for size := batch.Size; ; size = wider(size) {
-		next = p
+		next, b.Decode = p, nil
 		w, err := d.read(b, src, &next, size, end)
 		if err != nil {
 			return p, false, err
@@ -106,6 +107,15 @@ func wider(size int) int {
 		return 2 * size // the text is shorter than its bytes
 	}
 	return min(4*size, batch.MaxRowBytes+batch.Size)
+}
+
+// Expire returns p with its multiline events due now.
+func Expire(p state.Progress) state.Progress {
+	p.Events = slices.Clone(p.Events)
+	for i := range p.Events {
+		p.Events[i].Due = time.Now()
+	}
+	return p
 }
 
 // Due returns when Next should be called though the source is unchanged, or

@@ -25,16 +25,23 @@ func cutJSON(b *batch.Batch, w *window, p *state.Progress) (int, error) {
 scan:
 	for i < len(w.data) {
 		switch c := w.data[i]; {
-		case isSpace(c), c == ',' && p.InArray:
+		case isSpace(c):
+			p.Unended = p.Unended && c != '\n'
 			i++
-		case c == '[' && !p.InArray, c == ']' && p.InArray:
-			p.InArray = !p.InArray
+		case p.InArray && (c == ',' || c == ']'):
+			if p.After == "," || p.After == "[" && c == ',' {
+				rows = append(rows, span{i, i})
+			}
+			p.InArray, p.After, p.Unended = c == ',', string(c), c == ']'
 			i++
-		case !p.InArray && !strings.ContainsRune(`{"-0123456789tfn`, rune(c)):
+		case !p.InArray && c != '{' && (p.Unended || !strings.ContainsRune(`["-0123456789tfn`, rune(c))):
 			if i > 0 {
 				break scan // the rows before it go first
 			}
-			return 0, lineError(p.Line, "expected a JSON array or object: repair the file, or set format to what it is")
+			return 0, lineError(p.Line, "expected a JSON array or object on a line of its own: repair the file, or set format to what it is")
+		case !p.InArray && c == '[':
+			p.InArray, p.After = true, "["
+			i++
 		default:
 			n := valueEnd(w.data[i:], new(state.Nesting), p.InArray)
 			if n < 0 && w.end != Open && !p.InArray && isJSON(w.data[i:]) {
@@ -43,7 +50,7 @@ scan:
 			if n < 0 {
 				break scan
 			}
-			rows = append(rows, span{i, i + n})
+			rows, p.After, p.Unended = append(rows, span{i, i + n}), "", !p.InArray
 			i += n
 		}
 	}
@@ -58,7 +65,10 @@ scan:
 	return i, nil
 }
 
-var errCutShort = errors.New("the JSON document ends before its brackets close: it is cut short, or still being written")
+var (
+	errCutShort   = errors.New("the JSON document ends before its brackets close: it is cut short, or still being written")
+	errStrayComma = errors.New("invalid JSON: the array has a comma too many")
+)
 
 func skipValue(b *batch.Batch, w *window, p *state.Progress, skip state.Skip) (int, error) {
 	n := valueEnd(w.data, &skip.Nesting, p.InArray)
@@ -66,6 +76,7 @@ func skipValue(b *batch.Batch, w *window, p *state.Progress, skip state.Skip) (i
 	switch {
 	case n >= 0:
 		endSkip(b, p, w.position(n), batch.TooLong)
+		p.After = ""
 		return n, nil
 	case w.end != Open && len(w.data) == 0:
 		return 0, lineError(skip.Line, "%w", errCutShort)
@@ -141,8 +152,10 @@ func decodeValues(b *batch.Batch, rows []span) {
 	for _, row := range rows {
 		at = place{row.begin, at.line + countLines(data[at.offset:row.begin])}
 		begin, value := len(b.Data), data[row.begin:row.end]
-		var err error
-		b.Data, err = appendCompact(b.Data, value)
+		err := errStrayComma
+		if len(value) > 0 {
+			b.Data, err = appendCompact(b.Data, value)
+		}
 		endRow(b, begin, bytes.TrimRight(value, " \t\r\n"), at, err)
 	}
 }

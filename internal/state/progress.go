@@ -17,6 +17,7 @@ type Progress struct {
 	Header    []string `json:"header,omitempty"`    // csv
 	Delimiter string   `json:"delimiter,omitempty"` // csv, from a sep= line
 	InArray   bool     `json:"in_array,omitempty"`  // json
+	After     string   `json:"after,omitempty"`     // json: the bracket or comma before Offset, if any
 
 	// Lines and Events hold, by stream, the text before Offset that waits for
 	// its end: lines that a container runtime split, and multiline events.

@@ -82,7 +82,7 @@ func (a *assembly) addInputs() {
 		a.Inputs = append(a.Inputs, a.host.servers.Input(a.name, blocks, withCursors()))
 	}
 	for _, block := range only[*schema.StdinInput](a.declared.Inputs) {
-		a.Inputs = append(a.Inputs, a.host.stdin.Input(block))
+		a.Inputs = append(a.Inputs, a.host.stdin.Input(block, withCursors()))
 	}
 }
 

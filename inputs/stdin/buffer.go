@@ -93,6 +93,13 @@ func (b *buffer) discard(offset int64) {
 	b.room.Signal()
 }
 
+// reach notes how far the input has sent rows.
+func (b *buffer) reach(offset int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sent = offset
+}
+
 func (b *buffer) unsent() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -106,11 +113,9 @@ type view struct {
 	err    error
 }
 
-// view is for an input that has reached offset.
-func (b *buffer) view(offset int64) view {
+func (b *buffer) view() view {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.sent = offset
 	return view{b, b.size, b.err}
 }
 

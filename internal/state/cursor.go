@@ -10,9 +10,16 @@ type Cursors struct {
 	Files map[uint64]FileCursor `json:"files,omitempty"`
 	// Globs are those that have been searched at least once, and Run is the
 	// start of kayak that searched last.
-	Globs []string   `json:"globs,omitempty"`
-	Run   string     `json:"run,omitempty"`
-	Keys  KeysCursor `json:"keys,omitzero"`
+	Globs []string     `json:"globs,omitempty"`
+	Run   string       `json:"run,omitempty"`
+	Keys  KeysCursor   `json:"keys,omitzero"`
+	Stdin StreamCursor `json:"stdin,omitzero"`
+}
+
+// StreamCursor is a place in a stream that only one process can read.
+type StreamCursor struct {
+	Stream string `json:"stream"` // random
+	Progress
 }
 
 // FileCursor is a file's identity and how much of it has been read. Its times

@@ -29,6 +29,12 @@ type Syncer interface {
 	Sync() error
 }
 
+// Troubled is an Input that carries on when some of its sources cannot be read.
+type Troubled interface {
+	// Problem says why they cannot, or is nil. Any goroutine may ask.
+	Problem() error
+}
+
 // Sink is a pipeline, as its inputs see it. It is safe for concurrent use.
 type Sink interface {
 	// Send hands b over, waiting while the pipeline is behind. Batches land in

@@ -172,6 +172,9 @@ func (p *Pipeline) Health() Health {
 	h := Health{Status: sum(p.Outputs)}
 	for _, in := range p.Inputs {
 		h.Lag += in.Lag()
+		if troubled, ok := in.(inputs.Troubled); ok {
+			h.Err = cmp.Or(h.Err, troubled.Problem())
+		}
 	}
 	return h
 }

@@ -46,15 +46,11 @@ func compare(c io.ReaderAt, f state.Fingerprint) (likeness, error) {
 	buffer := marks.Get().(*[markSize]byte)
 	defer marks.Put(buffer)
 	head, err := readMark(c, buffer, min(f.Length, markSize))
-	switch {
-	case err != nil || len(head) < f.FirstLength || checksum(head[:f.FirstLength]) != f.First:
+	if err != nil {
 		return different, err
-	case int64(len(head)) < min(f.Length, markSize):
-		return shorter, nil
-	case checksum(head) != f.Head:
-		return different, nil
-	case f.Length <= markSize:
-		return same, nil
+	}
+	if like := compareHead(head, f); like != same || f.Length <= markSize {
+		return like, nil
 	}
 	tail, err := readMark(c, buffer, f.Length)
 	switch {
@@ -64,6 +60,19 @@ func compare(c io.ReaderAt, f state.Fingerprint) (likeness, error) {
 		return same, nil
 	}
 	return different, err
+}
+
+// compareHead is compare for the head of some content, and the head of f.
+func compareHead(head []byte, f state.Fingerprint) likeness {
+	switch length := int(min(f.Length, markSize)); {
+	case len(head) < f.FirstLength || checksum(head[:f.FirstLength]) != f.First:
+		return different
+	case len(head) < length:
+		return shorter
+	case checksum(head[:length]) != f.Head:
+		return different
+	}
+	return same
 }
 
 // headOf returns the part of f that can be compared without reading far.

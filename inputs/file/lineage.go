@@ -1,7 +1,6 @@
 package file
 
 import (
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,33 +13,6 @@ import (
 // one that is gone, it inherits that cursor. If it holds that of one that is
 // still there, it is held for a moment to see whether that one goes.
 
-// loss is a file that is gone, until it is known what that cost.
-type loss struct {
-	*entry
-	reason string
-	blind  bool // more may have been written to it unseen
-}
-
-func (t *tracker) lose(e *entry, now time.Time, reason string) {
-	t.release(e)
-	e.Gone, e.device, e.adrift, e.awaits = now.UnixNano(), 0, false, nil
-	t.count(e)
-	t.lost = append(t.lost, loss{e, reason, t.blind})
-}
-
-// gap returns the report of l, if it calls for one.
-func (l loss) gap(now time.Time) (state.Gap, bool) {
-	gap := state.Gap{Time: now, Source: l.Path, Reason: l.reason + " before it was read to its end", Bytes: l.Unread}
-	if l.glob == nil || l.Refused && l.isNew() {
-		return gap, false
-	}
-	if l.Unread > 0 {
-		return gap, true
-	}
-	gap.Reason = l.reason + " while kayak was not reading, so any rows added since it last did are lost"
-	return gap, l.blind && !l.Rotated && !l.Packed
-}
-
 func (t *tracker) index() {
 	t.byStem = make(map[string][]*entry, len(t.entries))
 	for _, e := range t.entries {
@@ -50,18 +22,27 @@ func (t *tracker) index() {
 	}
 }
 
-// relatives returns the entries that e may be a copy of.
-func (t *tracker) relatives(e *entry) (all []*entry) {
-	for _, path := range slices.Compact([]string{e.Path, e.Origin}) {
+// relatives returns the entries that e, whose content is c, may be a copy of by
+// its name and its start.
+func (t *tracker) relatives(e *entry, c content) (all []*entry, _ error) {
+	buffer := marks.Get().(*[markSize]byte)
+	defer marks.Put(buffer)
+	head, err := readMark(c, buffer, markSize)
+	var seen []string
+	for _, path := range []string{e.Path, e.Origin} {
 		for s := range stems(path) {
+			if slices.Contains(seen, s) {
+				continue
+			}
+			seen = append(seen, s)
 			for _, other := range t.byStem[s] {
-				if other != e && t.entries[other.id] == other && other.Content.Length > 0 && !slices.Contains(all, other) {
+				if other != e && other.Content.Length > 0 && compareHead(head, other.Content) != different && t.entries[other.id] == other {
 					all = append(all, other)
 				}
 			}
 		}
 	}
-	return all
+	return all, err
 }
 
 // kin is how a new file stands to its relatives.
@@ -72,7 +53,11 @@ type kin struct {
 }
 
 func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
-	for _, other := range t.relatives(e) {
+	relatives, err := t.relatives(e, c)
+	if err != nil {
+		return k, err
+	}
+	for _, other := range relatives {
 		isGone, known := other.Gone != 0, other.Content
 		isRecent := now.Sub(time.Unix(0, other.Gone)) < t.settle || e.awaits == other && t.isUnsettled(other)
 		if isGone && !isRecent && known.Length < markSize {
@@ -91,11 +76,13 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 				k.twinOf = other
 			}
 		case like == same:
-			if k.heirOf == nil || known.Length > k.heirOf.Content.Length {
+			if k.heirOf == nil || other.reached() > k.heirOf.reached() {
 				k.heirOf = other
 			}
 		case isRecent && isEarlierCopy(e, other):
-			k.partOf = other
+			if k.partOf == nil || other.reached() > k.partOf.reached() {
+				k.partOf = other
+			}
 		case now.Sub(time.Unix(0, other.Gone)) < t.settle:
 			k.twinOf = other
 		}
@@ -103,22 +90,26 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 	return k, nil
 }
 
-func (t *tracker) isUnsettled(e *entry) bool {
-	return slices.ContainsFunc(t.lost, func(l loss) bool { return l.entry == e })
-}
-
 // isEarlierCopy reports whether e, which starts like other and is shorter, was
 // copied from it. A later log that has the same first line is younger.
 func isEarlierCopy(e, other *entry) bool {
 	const slack = 50 * time.Millisecond // a write's time is taken before its bytes show
-	isNamedSo := isGeneration(e.Path, other.Path) || trimCompression(e.Path) == other.Path && e.Path != other.Path
-	return isNamedSo && e.Modified <= other.Modified+int64(slack)
+	isNamedSo := isGeneration(e.Path, other.Path) || isGeneration(e.Path, other.family) || trimCompression(e.Path) == other.Path && e.Path != other.Path
+	return isNamedSo && (e.awaits == other || e.Modified <= other.Modified+int64(slack))
 }
 
 func (t *tracker) vetAll(now time.Time) {
 	var unvetted []*entry
 	for _, e := range t.sorted() {
-		if t.isRead(e) && e.isNew() && e.Unread > 0 && (!e.vetted || e.awaits != nil) {
+		if !t.isRead(e) || !e.isNew() {
+			continue
+		}
+		if len(t.lost) > 0 { // a copy may have been finished, and its original truncated, since the search
+			if st, err := stat(e.Path); err == nil && st.inode == e.Inode && st.size > e.Size && e.observe(st) {
+				t.touch(e)
+			}
+		}
+		if e.Unread > 0 && (!e.vetted || e.awaits != nil) {
 			// What cannot be read fails in its turn.
 			if e.look(func(c content) error { return t.identify(e, c) }) == nil {
 				unvetted = append(unvetted, e)
@@ -128,11 +119,7 @@ func (t *tracker) vetAll(now time.Time) {
 	t.index()
 	for _, e := range unvetted {
 		t.woken = append(t.woken, e)
-		if e.vetted = len(t.relatives(e)) == 0; !e.vetted {
-			_ = e.look(func(c content) error { return t.vet(e, c, now) })
-		} else {
-			e.awaits = nil
-		}
+		_ = e.look(func(c content) error { return t.vet(e, c, now) })
 	}
 }
 
@@ -156,14 +143,15 @@ func (t *tracker) vet(e *entry, c content, now time.Time) error {
 		return err
 	}
 	e.vetted, e.awaits = true, nil
-	switch {
-	case k.heirOf != nil:
+	if k.heirOf != nil {
 		t.inherit(e, k.heirOf, now)
+	}
+	switch {
 	case k.partOf != nil:
-		e.SkipTo = k.partOf.Offset
+		e.SkipTo = max(e.SkipTo, k.partOf.reached())
 		e.recount()
 		t.touch(e)
-	case k.twinOf != nil:
+	case k.twinOf != nil && k.heirOf == nil && (!e.adrift || k.twinOf.id < e.id):
 		if e.heldSince.IsZero() {
 			e.heldSince = now
 		}
@@ -202,46 +190,4 @@ func (t *tracker) inherit(e, old *entry, now time.Time) {
 	}
 	e.recount()
 	t.touch(e)
-	t.lost = slices.DeleteFunc(t.lost, func(l loss) bool { return l.entry == old })
-}
-
-// strays returns entries for the files outside the globs that a rotation of
-// was left rows in: its copy, and any generations that came and went unseen.
-func (t *tracker) strays(s *search, was *entry, now time.Time) (found []*entry) {
-	live := filepath.Join(filepath.Dir(was.Path), filepath.Base(was.family))
-	for _, f := range s.list(filepath.Dir(was.Path)) {
-		isNamedSo := isGeneration(f.path, live) || !was.Rotated && isGeneration(f.path, was.Path)
-		if f.entry != nil || !isNamedSo && !extends(f.path, was.Path) {
-			continue
-		}
-		e := t.newEntry(f, was.Origin, now)
-		e.Rotated = true
-		var k kin
-		err := e.look(func(c content) (err error) {
-			_, e.Packed = c.(*inflated)
-			k, err = t.findKin(e, c, now)
-			return err
-		})
-		isLater := f.modified > was.Since && (f.born == 0 || f.born > was.Since)
-		isUnseen := isNamedSo && isLater && !t.isBackup(e, k.twinOf) && was.Origin == was.family
-		if err == nil && (k.heirOf != nil || k.partOf != nil || isUnseen) {
-			found = append(found, e)
-		} else {
-			f.entry = nil
-		}
-	}
-	return found
-}
-
-// isBackup reports whether e is a copy of twin that was made without rotating it.
-func (t *tracker) isBackup(e, twin *entry) bool {
-	if twin == nil {
-		return false
-	}
-	like := different
-	_ = e.look(func(c content) (err error) {
-		like, err = compare(c, twin.Content)
-		return err
-	})
-	return like == same || like == shorter && e.Modified <= twin.Modified
 }

@@ -49,7 +49,7 @@ func (t *tail) startUnpacking(b *batch.Batch, e *entry, f *os.File, now time.Tim
 		return false, f.Close()
 	}
 	u := &unpacker{entry: e, file: f, size: e.Size, began: now}
-	t.unpacking = u
+	t.unpacking, e.begun = u, true // others wait for it now, so it may wait for none
 	c := newContent(f, e.Size)
 	u.inflated, _ = c.(*inflated)
 	if err := check(c, e.Content); err != nil {
@@ -67,7 +67,7 @@ func (t *tail) unpack(b *batch.Batch) (more bool, err error) {
 		more, err = t.readInflated(b, u)
 	}
 	if !more && err == nil {
-		e.Unread, e.Refused, e.problem = max(0, e.Size-u.size), false, nil
+		e.Unread, e.Refused = max(0, e.Size-u.size), false
 	}
 	if !more && !t.env.Once && (e.Size != u.size || e.isChanged()) {
 		t.wakeAt(e, time.Now())

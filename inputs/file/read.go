@@ -7,12 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"kayak/inputs/decode"
 	"kayak/internal/batch"
 	"kayak/internal/state"
+	"kayak/schema"
 )
 
 // errRewritten says that a file no longer starts with what was read of it.
@@ -29,12 +29,12 @@ func (t *tail) turn(ctx context.Context, e *entry, now time.Time) error {
 		return nil
 	}
 	t.endTurn(e, more)
+	if !e.Packed && !e.Refused || e.Unread == 0 {
+		t.setProblem(e, nil)
+	}
 	if len(b.Data)+len(b.Rejects) == 0 {
 		b.Release() // any change to the cursor goes with the next batch
 		return nil
-	}
-	if e.problem != nil && (!e.Packed || !more) {
-		e.problem = nil
 	}
 	return t.send(ctx, b)
 }
@@ -63,7 +63,7 @@ func (t *tail) fail(e *entry, err error, now time.Time) {
 	if !t.env.Once && (e.problem == nil || e.problem.Error() != err.Error()) {
 		t.env.Log.Error("cannot read an input file; will try again", "error", err)
 	}
-	e.problem = err
+	t.setProblem(e, err)
 }
 
 // read fills b from e, and reports whether there may be more.
@@ -120,7 +120,7 @@ func (t *tail) prepare(e *entry, f *os.File, now time.Time) (status, error) {
 				return st, err
 			}
 		}
-		if e.Size == 0 && !e.adrift && !t.env.Once && (st.size == 0 || t.blind) {
+		if e.Size == 0 && !e.adrift && !t.env.Once {
 			return st, errRewritten // rows may have been written and rotated out
 		}
 		if (!t.env.Once || st.size < e.Size) && e.observe(st) {
@@ -204,64 +204,14 @@ func (t *tail) advance(b *batch.Batch, e *entry, next state.Progress, moved, can
 		return moved
 	}
 	b.Data, b.Rejects, e.Events = b.Data[:0], nil, nil
+	if far := e.SkipTo - e.Offset - 2*batch.MaxRowBytes; far > 0 && moved && !e.Packed && e.glob.ReadStrategy == schema.ReadLatest {
+		// Only where the last line starts matters. An even leap suits UTF-16.
+		e.Offset, e.Lines = e.Offset+far&^1, nil
+	}
 	if !moved && canSkip {
 		e.SkipTo = 0
 		t.touch(e)
 		return true
 	}
 	return moved
-}
-
-// end says what may follow the last byte of e.
-func (t *tail) end(e *entry, st status, now time.Time) decode.End {
-	isFinished := e.Rotated && now.Sub(e.changed) >= t.finish || e.adrift && !now.Before(t.lingerEnd(e, st))
-	switch {
-	case st.size > e.Size:
-		return decode.Open
-	case isFinished && (e.Unread == 0 && !e.HasPending() || !t.awaited()[e]): // a copy may have the rest of the line
-		return decode.Final
-	case t.env.Once:
-		return decode.Paused
-	}
-	return decode.Open
-}
-
-func (t *tail) lingerEnd(e *entry, st status) time.Time {
-	if st.deleted {
-		return latest(e.changed, st.changed).Add(t.deleted)
-	}
-	return e.changed.Add(t.moved)
-}
-
-// linger polls a drained file that has no name, until its writer seems done.
-func (t *tail) linger(e *entry, st status, now time.Time) {
-	if now.Before(t.lingerEnd(e, st)) {
-		t.wakeAt(e, now.Add(t.fastPoll))
-		return
-	}
-	t.abandon(e)
-}
-
-// abandon leaves it to a scan to say what became of e.
-func (t *tail) abandon(e *entry) {
-	if e.adrift {
-		t.closeHandle(e)
-	}
-	t.wantsScan = true
-}
-
-// flushPending lands what the cursor of a file that is gone still holds.
-func (t *tail) flushPending(ctx context.Context, e *entry) error {
-	b := batch.New(e.Path)
-	if next, _, err := e.glob.decoder.Next(b, strings.NewReader(""), e.Progress, decode.Final); err == nil {
-		e.Progress = next
-	}
-	return t.send(ctx, b)
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,12 +12,14 @@ import (
 
 // scan finds what has become of each known file, and which files are new.
 func (t *tracker) scan(now time.Time) *search {
-	s := newSearch(t.globs, t.stateDir)
-	var rotated []*entry // as they were before
-	for _, e := range t.sorted() {
-		before := *e
-		if t.follow(s, e, now) && e.glob != nil {
-			rotated = append(rotated, &before)
+	s := t.search()
+	all := t.sorted()
+	// A file that was truncated is its new cursor's, even if it starts as it once did.
+	slices.SortStableFunc(all, func(a, b *entry) int { return cmp.Compare(a.Gone, b.Gone) })
+	for _, e := range all {
+		was := *e
+		if t.follow(s, e, now) && was.glob != nil {
+			t.rotations = append(t.rotations, &rotation{was: was})
 		}
 	}
 
@@ -27,9 +30,7 @@ func (t *tracker) scan(now time.Time) *search {
 		}
 	}
 	t.index()
-	for _, e := range rotated {
-		arrivals = append(arrivals, t.strays(s, e, now)...)
-	}
+	arrivals = append(arrivals, t.findStrays(s, now)...)
 	slices.SortFunc(arrivals, olderFirst)
 	for _, e := range arrivals {
 		t.lastID++
@@ -52,6 +53,26 @@ func (t *tracker) scan(now time.Time) *search {
 	return s
 }
 
+// search looks again whenever a file seems to be gone, since a look misses one
+// that is renamed meanwhile.
+func (t *tracker) search() *search {
+	var missed map[*entry]bool
+	for looks := 1; ; looks++ {
+		s, missing, isSure := newSearch(t.globs, t.stateDir), map[*entry]bool{}, true
+		for _, e := range t.entries {
+			if f, reachable := s.locate(e); f == nil && reachable && e.Gone == 0 && e.handle == nil {
+				missing[e], isSure = true, isSure && missed[e]
+			}
+		}
+		for _, l := range s.listed {
+			isSure = isSure && (len(missing) == 0 || l.isCurrent())
+		}
+		if missed = missing; isSure || looks == maxLooks {
+			return s
+		}
+	}
+}
+
 // follow brings e up to date, and reports whether its file may have been rotated.
 func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 	f, reachable := s.locate(e)
@@ -60,6 +81,10 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 		return false
 	case f == nil && e.handle != nil:
 		rotated, e.adrift = !e.adrift, true
+		// It must have a fingerprint before any copy of it is vetted.
+		if st, err := statOpen(e.handle); err == nil && e.Content.Length == 0 && e.observe(st) {
+			t.touch(e)
+		}
 		t.woken = append(t.woken, e)
 		return rotated
 	case f == nil:
@@ -77,8 +102,10 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 		}
 		return rotated
 	}
-	// Rows may have been written to an empty file, and rotated out, unseen.
-	rotated = e.Path != f.path || e.Size == 0 && e.Modified != f.modified
+	// Rows may have been written to an empty file, or to the successor of a
+	// rotated one, and rotated out, all unseen.
+	rotated = e.Path != f.path || e.Content.Length == 0 && e.Modified != f.modified || e.Rotated && t.blind
+	delete(t.lost, e)
 	moved := e.Path != f.path || e.Gone != 0 || e.Born != f.born
 	f.entry, e.device, e.Born, e.Path, e.Gone, e.adrift = e, f.device, f.born, f.path, 0, false
 	changed := e.glob != nil && e.observe(f.status)
@@ -122,7 +149,10 @@ func (s *search) locate(e *entry) (_ *sighting, reachable bool) {
 	if f := find(); f != nil {
 		return f, true
 	}
-	s.list(filepath.Dir(e.Path))
+	if dir := filepath.Dir(e.Path); s.listed[dir] == nil {
+		s.listed[dir] = list(dir)
+		s.listed[dir].sight(s, "")
+	}
 	return find(), true
 }
 

@@ -34,8 +34,8 @@ type search struct {
 	// A change in these would change the result.
 	dirs, paths []string
 
-	resolved map[string]string      // directories
-	listed   map[string][]*sighting // likewise
+	resolved map[string]string   // directories
+	listed   map[string]*listing // where files that had moved were looked for
 }
 
 func newSearch(globs []*glob, stateDir string) *search {
@@ -46,7 +46,7 @@ func newSearch(globs []*glob, stateDir string) *search {
 		byName:   map[string]*sighting{},
 		problems: map[*glob][]error{},
 		resolved: map[string]string{},
-		listed:   map[string][]*sighting{},
+		listed:   map[string]*listing{},
 	}
 	for _, g := range globs {
 		w := &walk{search: s, glob: g, entered: map[string]string{}}
@@ -75,27 +75,6 @@ func (s *search) sight(path string, st status) *sighting {
 		s.byInode[st.inode] = append(s.byInode[st.inode], f)
 	}
 	return f
-}
-
-// list returns the regular files in a real directory, whether or not a glob
-// matches them.
-func (s *search) list(dir string) []*sighting {
-	files, done := s.listed[dir]
-	if done {
-		return files
-	}
-	entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing to follow
-	for _, e := range entries {
-		if !e.Type().IsRegular() || strings.HasPrefix(e.Name(), ownPrefix) {
-			continue
-		}
-		path := filepath.Join(dir, e.Name())
-		if st, err := stat(path); err == nil && st.regular {
-			files = append(files, s.sight(path, st))
-		}
-	}
-	s.listed[dir] = files
-	return files
 }
 
 // follow returns an absolute path free of links, and notes each link on the

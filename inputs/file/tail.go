@@ -3,8 +3,6 @@ package file
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"kayak/inputs"
@@ -19,13 +17,13 @@ type tail struct {
 	*tracker
 	watch
 	turns
+	problems
 	env    inputs.Env
 	shared *Shared
 	sink   inputs.Sink
 
 	holders  map[*entry]struct{} // of handles
 	recorded int                 // how many of searched the cursors have; -1 before the first send
-	problems map[string]error    // those of the last search, which have been logged
 }
 
 // New returns the one input for all the file blocks of a pipeline. Cursors
@@ -68,6 +66,7 @@ func (t *tail) Run(ctx context.Context, sink inputs.Sink) (err error) {
 		t.wakeTimed(now)
 		if !now.Before(t.nextScan()) {
 			t.rescan(now)
+			t.summarize()
 			err = t.settleLosses(ctx, now)
 			continue
 		}
@@ -77,8 +76,9 @@ func (t *tail) Run(ctx context.Context, sink inputs.Sink) (err error) {
 		case len(t.dirty)+len(t.gaps) > 0 || t.recorded != len(t.searched):
 			err = t.send(ctx, batch.New(""))
 		case t.env.Once && !t.wantsScan && len(t.timed) == 0:
-			return t.failures()
+			return errors.Join(t.failures()...)
 		default:
+			t.summarize()
 			t.sleep(ctx)
 		}
 	}
@@ -86,40 +86,6 @@ func (t *tail) Run(ctx context.Context, sink inputs.Sink) (err error) {
 		return nil
 	}
 	return err
-}
-
-// settleLosses reports the files that are gone, once no other may take their place.
-func (t *tail) settleLosses(ctx context.Context, now time.Time) error {
-	if len(t.lost) == 0 {
-		return nil
-	}
-	awaited := t.awaited()
-	for _, l := range slices.Clone(t.lost) {
-		if awaited[l.entry] {
-			continue
-		}
-		t.lost = slices.DeleteFunc(t.lost, func(other loss) bool { return other.entry == l.entry })
-		if gap, ok := l.gap(now); ok {
-			t.gaps = append(t.gaps, gap)
-		}
-		t.touch(l.entry)
-		if l.glob != nil && l.HasPending() {
-			if err := t.flushPending(ctx, l.entry); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (t *tail) awaited() map[*entry]bool {
-	awaited := map[*entry]bool{}
-	for _, e := range t.entries {
-		if e.awaits != nil {
-			awaited[e.awaits] = true
-		}
-	}
-	return awaited
 }
 
 // send hands b over, with every change to the cursors since the last batch.
@@ -162,29 +128,4 @@ func (t *tail) send(ctx context.Context, b *batch.Batch) error {
 	}
 	t.blind = t.blind || time.Since(began) > t.settle
 	return nil
-}
-
-// report logs each problem of a search once.
-func (t *tail) report(s *search) {
-	known := t.problems
-	t.problems = map[string]error{}
-	for _, err := range slices.Concat(slices.Collect(maps.Values(s.problems))...) {
-		if t.problems[err.Error()] = err; known[err.Error()] == nil && !t.env.Once {
-			t.env.Log.Error("cannot look for input files; will keep trying", "error", err)
-		}
-	}
-}
-
-// failures returns what kept files from being read.
-func (t *tail) failures() error {
-	var all []error
-	for _, text := range slices.Sorted(maps.Keys(t.problems)) {
-		all = append(all, t.problems[text])
-	}
-	for _, e := range t.sorted() {
-		if t.isRead(e) && e.problem != nil {
-			all = append(all, e.problem)
-		}
-	}
-	return errors.Join(all...)
 }

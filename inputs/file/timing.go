@@ -27,6 +27,13 @@ var usualTiming = timing{
 	moved:    time.Minute,
 }
 
+const (
+	// clockTick is how far a file's times may lag behind the clock.
+	clockTick = 20 * time.Millisecond
+	// maxLooks bounds the looks at a directory that never keeps still.
+	maxLooks = 8
+)
+
 // A cursor outlives its file, which may be on a volume that is not mounted.
 const (
 	keepGone = 7 * 24 * time.Hour

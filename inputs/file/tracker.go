@@ -38,6 +38,9 @@ type entry struct {
 // isNew reports whether nothing of e has been read or passed over.
 func (e *entry) isNew() bool { return e.Offset == 0 && e.Line == 0 && e.SkipTo == 0 }
 
+// reached returns the offset before which no row is left to send.
+func (e *entry) reached() int64 { return max(e.Offset, e.SkipTo) }
+
 // observe records how large the file is now, and reports whether it changed.
 func (e *entry) observe(st status) bool {
 	e.changed = st.changed
@@ -51,7 +54,7 @@ func (e *entry) observe(st status) bool {
 
 func (e *entry) recount() {
 	if e.Unread = e.Size; !e.Packed {
-		e.Unread = max(0, e.Size-max(e.Offset, e.SkipTo))
+		e.Unread = max(0, e.Size-e.reached())
 	}
 }
 
@@ -77,11 +80,12 @@ type tracker struct {
 	// blind is set while rows may have come and gone unseen since the last scan.
 	blind bool
 
-	dirty map[uint64]struct{} // entries that have changed or are no more
-	woken []*entry            // entries that may have something to read
-	lost  []loss              // entries whose files have gone
-	gaps  []state.Gap
-	lag   atomic.Int64
+	dirty     map[uint64]struct{} // entries that have changed or are no more
+	woken     []*entry            // entries that may have something to read
+	lost      map[*entry]loss     // entries whose files have gone
+	rotations []*rotation         // whose strays are yet to be found
+	gaps      []state.Gap
+	lag       atomic.Int64
 	// release is told of each entry whose handle is of no more use.
 	release func(*entry)
 }
@@ -92,6 +96,7 @@ func newTracker(ins []*schema.FileInput, cursors state.Cursors, stateDir string,
 		searched: cursors.Globs,
 		entries:  make(map[uint64]*entry, len(cursors.Files)),
 		dirty:    map[uint64]struct{}{},
+		lost:     map[*entry]loss{},
 		blind:    true,
 		release:  func(*entry) {},
 	}
@@ -147,6 +152,7 @@ func (t *tracker) isRead(e *entry) bool { return e.glob != nil && e.Gone == 0 &&
 
 func (t *tracker) remove(e *entry) {
 	delete(t.entries, e.id)
+	delete(t.lost, e)
 	t.touch(e)
 }
 

@@ -72,6 +72,8 @@ func (t *tail) enqueueWoken(all []*entry) {
 	t.woken = nil
 	newest := map[string]*entry{}
 	for _, e := range all {
+		// An heir may have turned out to be older than the one that it waits for.
+		t.queue, e.waiters = append(t.queue, e.waiters...), nil
 		if e.older = nil; !t.isRead(e) {
 			continue
 		}
@@ -92,7 +94,7 @@ func (t *tail) next() *entry {
 		if !t.isRead(e) {
 			t.endTurn(e, false)
 		} else if older := e.busyOlder(); older != nil {
-			if older.waiters = append(older.waiters, e); len(older.waiters) == 1 {
+			if older.waiters = append(older.waiters, e); older.goal == 0 {
 				older.goal = older.Size
 			}
 		} else if e.Packed && t.unpacking != nil && t.unpacking.entry != e {

@@ -52,8 +52,8 @@ func (t *tail) takeNotices() {
 func (t *tail) rescan(now time.Time) {
 	const rest = 9 // times as long as a scan took
 	isPoll := !t.wantsScan
-	t.wantsScan = false
 	s := t.scan(now)
+	t.wantsScan = len(t.rotations) > 0
 	t.report(s)
 	for _, e := range t.woken {
 		if isPoll && e.Unread > 0 && !e.queued && e.awaits == nil && e.problem == nil && now.Sub(e.changed) > t.fastPoll {

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"unicode/utf8"
 )
 
 // MaxDepth is the limit on arrays and objects inside one another.
@@ -148,11 +147,9 @@ text:
 		if data[i] == '"' {
 			break
 		}
-		n, reason := character(data[i:])
-		if n == 0 {
+		if i, reason = checkCharacters(data, i); reason != "" {
 			return i, reason
 		}
-		i += n
 	}
 	i++
 	if isKey {
@@ -206,34 +203,8 @@ var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 // special flags, in its top bit, the first of w's eight bytes that is a quote,
 // a backslash, a control character or not ASCII. Flags above that one mean nothing.
 func special(w uint64) uint64 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Flipping bit 1 moves the quote to 0x20, just above the control characters.
-	return (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones) | w) & tops
-}
-
-// character returns the length of the character or escape that s starts with
-// inside a string, or 0 and the reason why there is none.
-func character(s []byte) (n int, reason string) {
-	switch c := s[0]; {
-	case c >= utf8.RuneSelf:
-		if _, n = utf8.DecodeRune(s); n == 1 {
-			return 0, "the text is not UTF-8"
-		}
-		return n, ""
-	case c < ' ':
-		return 0, "a control character in a string must be escaped"
-	case c != '\\':
-		return 1, ""
-	}
-	switch s[1] {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return 2, ""
-	case 'u':
-		if isHex(s[2]) && isHex(s[3]) && isHex(s[4]) && isHex(s[5]) {
-			return 6, ""
-		}
-	}
-	return 0, "unknown escape in a string"
+	return (((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits) | w) & highBits
 }
 
 func skipSpace(data []byte, i int) int {
@@ -254,4 +225,3 @@ func hasWord(s []byte, word string) bool { return len(s) >= len(word) && string(
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r') }
 func isDigit(c byte) bool { return c-'0' < 10 }
-func isHex(c byte) bool   { return isDigit(c) || (c|0x20)-'a' < 6 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -64,15 +65,42 @@ func AppendText(dst, str []byte) []byte {
 		if n < 0 {
 			return append(dst, s...)
 		}
-		dst, s = append(dst, s[:n]...), s[n:]
-		if s[1] != 'u' {
-			dst, s = append(dst, unescaped[s[1]]), s[2:]
-		} else if r, size := unicodeEscape(s); size > 0 {
-			dst, s = utf8.AppendRune(dst, r), s[size:]
-		} else {
-			dst, s = append(dst, s[:6]...), s[6:]
-		}
+		dst, s = appendEscape(append(dst, s[:n]...), s[n:])
+		dst, s = appendDense(dst, s)
 	}
+}
+
+// appendEscape appends the text of the escape that s starts with, and returns the rest.
+func appendEscape(dst, s []byte) (_, rest []byte) {
+	if s[1] != 'u' {
+		return append(dst, unescaped[s[1]]), s[2:]
+	}
+	if r, size := unicodeEscape(s); size > 0 {
+		return utf8.AppendRune(dst, r), s[size:]
+	}
+	return append(dst, s[:6]...), s[6:]
+}
+
+// appendDense appends text for as long as escapes of two bytes come close
+// together, and returns the rest. It copies a word and then decodes an escape
+// whether or not there is one, which is quicker than to branch on that.
+func appendDense(dst, s []byte) (_, rest []byte) {
+	n, i := len(dst), 0
+	dst = slices.Grow(dst, len(s))
+	dst = dst[:cap(dst)]
+	for last := 0; i+10 <= len(s) && i-last < 32; {
+		w := binary.LittleEndian.Uint64(s[i:])
+		binary.LittleEndian.PutUint64(dst[n:], w)
+		plain := bits.TrailingZeros64(((w^lowBits*'\\')-lowBits)&^w&highBits) / 8
+		escapes := 1 - plain/8
+		n, i = n+plain, i+plain
+		if s[i+1] == 'u' && escapes > 0 {
+			break
+		}
+		dst[n] = unescaped[s[i+1]]
+		n, i, last = n+escapes, i+2*escapes, max(last, i*escapes)
+	}
+	return dst[:n], s[i:]
 }
 
 // unicodeEscape decodes the \u escape, or the pair of them, that s starts

@@ -1,6 +1,7 @@
 package jsonrow
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -15,23 +16,35 @@ func SkipSpace(data []byte, i int) int { return skipSpace(data, i) }
 // StringEnd returns the index after the string that starts at i, and whether
 // the string has an escape.
 func StringEnd(data []byte, i int) (end int, escaped bool) {
-	for i++; ; {
-		for i+8 <= len(data) {
-			w := binary.LittleEndian.Uint64(data[i : i+8])
-			if m := (((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits; m != 0 {
-				i += bits.TrailingZeros64(m) / 8
-				break
+	// Most strings are too short to be worth a call.
+	start := i + 1
+	for i = start; i+8 <= len(data) && i < start+32; i += 8 {
+		w := binary.LittleEndian.Uint64(data[i : i+8])
+		if m := (((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits; m != 0 {
+			if i += bits.TrailingZeros64(m) / 8; data[i] == '"' {
+				return i + 1, false
 			}
-			i += 8
+			break
 		}
-		switch data[i] {
-		case '"':
-			return i + 1, escaped
-		case '\\':
-			escaped = true
-			i++
+	}
+	return longStringEnd(data, i)
+}
+
+// longStringEnd is StringEnd from an index inside the string with no escape before it.
+func longStringEnd(data []byte, i int) (end int, escaped bool) {
+	for end = i; ; {
+		n := bytes.IndexByte(data[end:], '"')
+		if n < 0 {
+			panic("a string does not end")
 		}
-		i++
+		end += n + 1
+		backslashes := 0
+		for data[end-2-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return end, bytes.IndexByte(data[i:end], '\\') >= 0
+		}
 	}
 }
 

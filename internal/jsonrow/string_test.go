@@ -1,0 +1,60 @@
+package jsonrow_test
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"kayak/internal/jsonrow"
+	"kayak/internal/testkit"
+)
+
+func TestStringsGetTheStandardLibrarysText(t *testing.T) {
+	pieces := []string{
+		`\"`, `\\`, `\/`, `\b`, `\f`, `\n`, `\r`, `\t`, `\u0000`, `\u00E9`, `\ud83d\udef6`, `\u005c`,
+		"u", "n", "]", "é", "日本", "🛶", "a word ", strings.Repeat("plain ", 7),
+	}
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 20_000 {
+		var inside strings.Builder
+		for range r.IntN(1 << r.IntN(7)) {
+			inside.WriteString(pieces[r.IntN(len(pieces))])
+		}
+		str := []byte(`"` + inside.String() + `"`)
+		var want string
+		testkit.Must(t, json.Unmarshal(str, &want))
+
+		agree(t, str)
+		for _, after := range []string{"", `,"\\":"x\"y"}` + "\n"} {
+			end, escaped := jsonrow.StringEnd([]byte("["+string(str)+after), 1)
+			if end != 1+len(str) || escaped != strings.Contains(inside.String(), `\`) {
+				t.Fatalf("StringEnd(%s%s) = %d, %t", str, after, end, escaped)
+			}
+		}
+		if got := jsonrow.AppendText([]byte("x"), str); string(got) != "x"+want {
+			t.Fatalf("AppendText(%s) = %q", str, got)
+		}
+		var back string
+		testkit.Must(t, json.Unmarshal(jsonrow.AppendString(nil, []byte(want)), &back))
+		if back != want {
+			t.Fatalf("AppendString(%q) reads back as %q", want, back)
+		}
+	}
+}
+
+func TestHalfASurrogatePairKeepsItsEscape(t *testing.T) {
+	for _, inside := range []string{`\ud83d`, `a\uDEF6b`, `\ud83d\ud83d`, `\udef6\ud83d and more text`} {
+		if got := jsonrow.AppendText(nil, []byte(`"`+inside+`"`)); string(got) != inside {
+			t.Errorf("%s became %q", inside, got)
+		}
+	}
+}
+
+func TestEveryPairOfBytesThatStartsACharacter(t *testing.T) {
+	for pair := range 1 << 16 {
+		for _, tail := range []string{"", "\x80", "\xbf\xbf", "\x80\xc0", "00aF", "0g"} {
+			agree(t, []byte(`"`+string([]byte{byte(pair >> 8), byte(pair)})+tail+`"`))
+		}
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+
+	typed "kayak/internal/column"
 )
 
 // maxScale and maxDecimalBytes are far past the 76 digits of the widest writers.
@@ -46,6 +48,9 @@ func renderFloat16(dst, value []byte) ([]byte, error) {
 func appendFloat(dst []byte, f float64, bits int) []byte {
 	switch size := math.Abs(f); {
 	case size >= 1e-6 && size <= 1<<53 || size == 0:
+		if bits == 64 {
+			return typed.AppendPlainDouble(dst, f)
+		}
 		return strconv.AppendFloat(dst, f, 'f', -1, bits)
 	case math.IsNaN(f):
 		return append(dst, `"NaN"`...)
@@ -73,21 +78,7 @@ func decimalRenderer(scale int, isInt bool) renderer {
 		default:
 			digits = appendTwosComplement(buffer[:0], value)
 		}
-		if digits[0] == '-' {
-			dst, digits = append(dst, '-'), digits[1:]
-		}
-		if scale == 0 {
-			return append(dst, digits...), nil
-		}
-		whole := max(len(digits)-scale, 0)
-		if dst = append(dst, digits[:whole]...); whole == 0 {
-			dst = append(dst, '0')
-		}
-		dst = append(dst, '.')
-		for range scale - len(digits) {
-			dst = append(dst, '0')
-		}
-		return append(dst, digits[whole:]...), nil
+		return typed.AppendScaled(dst, digits, scale), nil
 	}
 }
 

@@ -1,8 +1,6 @@
 package column
 
 import (
-	"bytes"
-	"math/big"
 	"math/bits"
 	"strconv"
 )
@@ -133,29 +131,4 @@ func (n number) double(text []byte, precision int) (float64, bool) {
 	var buf [32]byte
 	back, _ := parseNumber(strconv.AppendFloat(buf[:0], f, 'e', precision, 64))
 	return f, back == n
-}
-
-// appendDecimal appends v ÷ 10^scale, with scale digits after the point.
-func appendDecimal(dst []byte, v Value, scale int) []byte {
-	var buf [MaxPrecision + 1]byte
-	digits := strconv.AppendInt(buf[:0], v.Int, 10)
-	if v.High != v.Int>>63 {
-		wide := new(big.Int).Lsh(big.NewInt(v.High), 64)
-		digits = wide.Add(wide, new(big.Int).SetUint64(uint64(v.Int))).Append(nil, 10)
-	}
-	digits, negative := bytes.CutPrefix(digits, []byte("-"))
-	if negative {
-		dst = append(dst, '-')
-	}
-	whole := max(len(digits)-scale, 0)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
-		dst = append(dst, '0')
-	}
-	if scale > 0 {
-		dst = append(dst, '.')
-	}
-	for range scale - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits[whole:]...)
 }

@@ -113,7 +113,7 @@ func (t Type) Append(dst []byte, v Value) []byte {
 		if abs := math.Abs(v.Float); abs != 0 && (abs < 1e-6 || abs >= 1e21) {
 			return strconv.AppendFloat(dst, v.Float, 'e', -1, 64)
 		}
-		return strconv.AppendFloat(dst, v.Float, 'f', -1, 64)
+		return AppendPlainDouble(dst, v.Float)
 	case Decimal:
 		return appendDecimal(dst, v, t.Scale)
 	case Timestamp:

@@ -45,5 +45,6 @@ type Object struct {
 	SizeHint int64
 	// Write writes the bytes, from the start each time that it is called. If it
 	// fails, nothing is stored and Publish returns an error that wraps its error.
+	// A writer that can drop what it was given so far has a method Rewind() error.
 	Write func(io.Writer) error
 }

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // SyncData makes f's bytes and length durable. Unlike f.Sync, it does not wait
@@ -14,4 +16,10 @@ func SyncData(f *os.File) error {
 		return &fs.PathError{Op: "sync", Path: f.Name(), Err: err}
 	}
 	return nil
+}
+
+// StartSync has the disk begin on what f holds, so that a later sync waits for
+// less. It promises nothing, and leaves any failure for that sync to report.
+func StartSync(f *os.File) {
+	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }

@@ -71,7 +71,7 @@ func (d Destination) write(dir *os.Root, work string, o outputs.Object) error {
 			return err
 		}
 	}
-	if err := o.Write(f); err != nil {
+	if err := o.Write(&draft{file: f}); err != nil {
 		return err
 	}
 	if err := f.Sync(); err != nil {

@@ -70,6 +70,29 @@ func AppendText(dst, str []byte) []byte {
 	}
 }
 
+// AppendTextAt is AppendText for the string that starts at i, and also returns
+// the index after it. A short string is copied in the pass that finds its end.
+func AppendTextAt(dst, data []byte, i int) (_ []byte, end int) {
+	const short = 32
+	if n := len(dst); cap(dst)-n >= short && len(data)-i > short {
+		from, to := (*[short]byte)(data[i+1:]), (*[short]byte)(dst[n:n+short])
+		*to = *from
+		for at := 0; at <= short-8; at += 8 {
+			if m := quoteOrBackslash(binary.LittleEndian.Uint64(from[at:])); m != 0 {
+				if at += bits.TrailingZeros64(m) / 8; from[at%short] == '"' {
+					return dst[:n+at], i + at + len(`""`)
+				}
+				break
+			}
+		}
+	}
+	end, escaped := StringEnd(data, i)
+	if escaped {
+		return AppendText(dst, data[i:end]), end
+	}
+	return append(dst, data[i+1:end-1]...), end
+}
+
 // appendEscape appends the text of the escape that s starts with, and returns the rest.
 func appendEscape(dst, s []byte) (_, rest []byte) {
 	if s[1] != 'u' {

@@ -26,8 +26,12 @@ func TestStringsGetTheStandardLibrarysText(t *testing.T) {
 		testkit.Must(t, json.Unmarshal(str, &want))
 
 		agree(t, str)
-		for _, after := range []string{"", `,"\\":"x\"y"}` + "\n"} {
-			end, escaped := jsonrow.StringEnd([]byte("["+string(str)+after), 1)
+		for _, after := range []string{"", strings.Repeat(`,"\\","x\"y"`, 4)} {
+			data := []byte("[" + string(str) + after)
+			if got, end := jsonrow.AppendTextAt(make([]byte, 1, 64), data, 1); string(got[1:]) != want || end != 1+len(str) {
+				t.Fatalf("AppendTextAt(%s) = %q, %d", data, got, end)
+			}
+			end, escaped := jsonrow.StringEnd(data, 1)
 			if end != 1+len(str) || escaped != strings.Contains(inside.String(), `\`) {
 				t.Fatalf("StringEnd(%s%s) = %d, %t", str, after, end, escaped)
 			}

@@ -19,8 +19,7 @@ func StringEnd(data []byte, i int) (end int, escaped bool) {
 	// Most strings are too short to be worth a call.
 	start := i + 1
 	for i = start; i+8 <= len(data) && i < start+32; i += 8 {
-		w := binary.LittleEndian.Uint64(data[i : i+8])
-		if m := (((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits; m != 0 {
+		if m := quoteOrBackslash(binary.LittleEndian.Uint64(data[i : i+8])); m != 0 {
 			if i += bits.TrailingZeros64(m) / 8; data[i] == '"' {
 				return i + 1, false
 			}
@@ -28,6 +27,11 @@ func StringEnd(data []byte, i int) (end int, escaped bool) {
 		}
 	}
 	return longStringEnd(data, i)
+}
+
+// quoteOrBackslash flags, in its top bit, the first of w's eight bytes that is either.
+func quoteOrBackslash(w uint64) uint64 {
+	return (((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits
 }
 
 // longStringEnd is StringEnd from an index inside the string with no escape before it.

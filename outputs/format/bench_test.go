@@ -16,6 +16,11 @@ func (c *counter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (c *counter) Rewind() error {
+	*c = 0
+	return nil
+}
+
 func BenchmarkEncode(b *testing.B) {
 	for _, input := range []struct {
 		name  string

@@ -35,6 +35,9 @@ func TestCSVCells(t *testing.T) {
 		`"\r=1"`:                    "\"'\r=1\"",
 		`"-5"`:                      `-5`,
 		`"+1.5e3"`:                  `+1.5e3`,
+		`"-"`:                       `-`,
+		`"\n=1"`:                    "\"'\n=1\"",
+		`" "`:                       `" "`,
 		`"a=b"`:                     `a=b`,
 	} {
 		sameText(t, crlf("id,v", "1,"+want), encode(t, asCSV, ndjson(`{"id":1,"v":`+value+`}`)))
@@ -63,6 +66,7 @@ func TestCSVGivesEveryMemberAPlace(t *testing.T) {
 		{"no rows", "", ""},
 		{"no members", ndjson(`{}`), crlf("_extra", `""`)},
 		{"a lone null", ndjson(`{"a":null}`, `{"a":1}`), crlf("a", `""`, "1")},
+		{"no values", ndjson(`{"a":1,"b":2}`, `{}`), crlf("a,b", "1,2", ",")},
 		{"late and reordered", ndjson(`{"a":1}`, ` { "b" : 2 , "a" : 3 } `), crlf("a,b", "1,", "3,2")},
 		{"not objects", ndjson(`{"a":1}`, `"x"`, `null`, ` [1]`), crlf("a,_extra", "1,", `,"""x"""`, ",null", ",[1]")},
 		{"repeated key", ndjson(`{"a":1, "a":2,"a":3}`), crlf("a,_extra", `3,"{""a"":1,""a"":2}"`)},

@@ -29,7 +29,7 @@ func TestFormatsWithoutColumns(t *testing.T) {
 		{"json_array", ndjson("1", long, long), "[\n1,\n" + long + ",\n" + long + "\n]\n"},
 		{"text", "", ""},
 		{"text", ndjson(`{ "message" : "a\tb\u00e9\ud83d\ude00" }`, `{"message":""}`), "a\tbé😀\n\n"},
-		{"text", ndjson(`{"message":"panic\n  at main"}`), "panic\n  at main\n"},
+		{"text", ndjson(`{"message":"ok\nforged"}`), ndjson(`{"message":"ok\nforged"}`)},
 		{"text", ndjson(`{"message":"a","b":1}`, `{"message":1}`, `{}`, `"x"`), ndjson(`{"message":"a","b":1}`, `{"message":1}`, `{}`, `"x"`)},
 	} {
 		enc := state.Encoding{Format: c.format, Compression: "none"}

@@ -19,7 +19,7 @@ func encodeAs(layout stream.Layout) encodeFunc {
 }
 
 var textLayout = stream.Layout{NewConverter: func() stream.Converter {
-	return func(dst, rows []byte, _ bool) []byte { return appendText(dst, rows) }
+	return func(dst, rows []byte, _ bool) ([]byte, error) { return appendText(dst, rows), nil }
 }}
 
 // arrayLayout is one JSON array, with each row and each bracket on a line of its own.
@@ -31,14 +31,19 @@ var arrayLayout = stream.Layout{
 
 func passRows(_, rows []byte) []byte { return rows }
 
-// appendText writes a row that holds only a message as that message, and any
-// other row as it is, so that no field is dropped.
+// appendText writes a row that holds only a message of one line as that line.
+// It writes any other row as it is, so that no field is dropped and no sender
+// can make one row pass for several.
 func appendText(dst, rows []byte) []byte {
 	for row := range bytes.Lines(rows) {
-		if message := onlyMessage(row); message != nil {
-			dst = append(jsonrow.AppendText(dst, message), '\n')
+		start, message := len(dst), onlyMessage(row)
+		if message != nil {
+			dst = jsonrow.AppendText(dst, message)
+		}
+		if message != nil && bytes.IndexByte(dst[start:], '\n') < 0 {
+			dst = append(dst, '\n')
 		} else {
-			dst = append(dst, row...)
+			dst = append(dst[:start], row...)
 		}
 	}
 	return dst
@@ -65,12 +70,12 @@ func onlyMessage(row []byte) []byte {
 	return row[start:end]
 }
 
-func appendElements(dst, rows []byte, last bool) []byte {
+func appendElements(dst, rows []byte, last bool) ([]byte, error) {
 	for row := range bytes.Lines(rows) {
 		dst = append(append(dst, row[:len(row)-1]...), ",\n"...)
 	}
 	if last {
 		dst = append(dst[:len(dst)-len(",\n")], '\n')
 	}
-	return dst
+	return dst, nil
 }

@@ -21,21 +21,22 @@ type Worker interface {
 func Workers() int { return min(runtime.GOMAXPROCS(0)+1, 16) }
 
 // InOrder handles chunks 0 to n-1 with at most the given number of workers.
-// It stops at the first error, and leaves nothing running.
+// It stops at the first error, and leaves nothing running. newWorker may run
+// beside other workers.
 func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error {
-	team := make([]Worker, min(n, workers))
-	turns := make([]chan struct{}, len(team))
-	for k := range team {
-		team[k], turns[k] = newWorker(), make(chan struct{}, 1)
+	turns := make([]chan struct{}, min(n, workers))
+	for k := range turns {
+		turns[k] = make(chan struct{}, 1)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for k, worker := range team {
+	for k := range turns {
 		if k == 0 {
 			turns[k] <- struct{}{}
 		}
 		group.Go(func() (err error) {
 			defer catch(&err)
-			for i := k; i < n; i += len(team) {
+			worker := newWorker() // here, so that workers share no cache line
+			for i := k; i < n; i += len(turns) {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
@@ -50,7 +51,7 @@ func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error
 				if err := worker.Emit(); err != nil {
 					return err
 				}
-				turns[(k+1)%len(team)] <- struct{}{}
+				turns[(k+1)%len(turns)] <- struct{}{}
 			}
 			return nil
 		})

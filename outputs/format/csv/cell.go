@@ -3,11 +3,15 @@ package csv
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 
 	"kayak/internal/column"
 )
+
+// A word with one of these in each of its bytes.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
 // dialect says how text becomes a cell.
 type dialect struct {
@@ -36,28 +40,27 @@ func (d *dialect) appendDelimiter(dst []byte) []byte {
 	return append(dst, d.delimiter...)
 }
 
-var startsFormula = [256]bool{'=': true, '+': true, '-': true, '@': true, '\t': true, '\r': true}
+var startsFormula = [256]bool{'=': true, '+': true, '-': true, '@': true, '\t': true, '\r': true, '\n': true}
 
-// isBare reports whether the inside of a JSON string is sure to be its own cell.
-// With no escape, it has no quote or line break either.
-func (d *dialect) isBare(s []byte) bool {
-	if len(s) == 0 || startsFormula[s[0]] {
+// isFormula reports whether a spreadsheet might run text. The dash that logs
+// write for no value is none.
+func isFormula(text []byte) bool {
+	return startsFormula[text[0]] && string(text) != "-" && !column.IsNumber(text)
+}
+
+// isBare reports whether text is sure to be its own cell. It may look at bytes
+// in text's capacity, but takes no notice of them.
+func (d *dialect) isBare(text []byte) bool {
+	if len(text) == 0 || startsFormula[text[0]] || text[0] == ' ' || cap(text)-len(text) < 8 {
 		return false
 	}
-	if len(s) > 32 {
-		return bytes.IndexByte(s, '\\') < 0 && bytes.IndexByte(s, d.delimiter[0]) < 0
-	}
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	delimiters := ones * uint64(d.delimiter[0])
-	for ; len(s) >= 8; s = s[8:] {
-		w := binary.LittleEndian.Uint64(s)
-		if a, b := w^delimiters, w^ones*'\\'; ((a-ones)&^a|(b-ones)&^b)&tops != 0 {
-			return false
-		}
-	}
-	for _, c := range s {
-		if c == '\\' || c == d.delimiter[0] {
-			return false
+	delimiters := lowBits * uint64(d.delimiter[0])
+	for i := 0; i < len(text); i += 8 {
+		w := binary.LittleEndian.Uint64(text[i : i+8])
+		// Flipping bit 1 moves the quote to 0x20, just above the line breaks.
+		a, b := w^delimiters, w^lowBits*0x02
+		if m := ((a-lowBits)&^a | (b-lowBits*0x21)&^b) & highBits; m != 0 {
+			return i+bits.TrailingZeros64(m)/8 >= len(text)
 		}
 	}
 	return true
@@ -69,40 +72,47 @@ func (d *dialect) appendText(dst, text []byte) []byte {
 	if len(text) == 0 {
 		return append(dst, `""`...)
 	}
-	if d.escapeFormulas && startsFormula[text[0]] && !column.IsNumber(text) {
+	if d.escapeFormulas && isFormula(text) {
 		return appendQuoted(append(dst, `"'`...), text)
 	}
 	return d.appendCell(dst, text)
 }
 
-// appendCell appends text, in quotes if it needs them.
+// appendCell appends text, in quotes if it needs them. A first space does, since
+// readers skip a line that has only those.
 func (d *dialect) appendCell(dst, text []byte) []byte {
-	for _, c := range text {
-		if d.needsQuotes[c] {
-			return appendQuoted(append(dst, '"'), text)
-		}
+	if text[0] <= ' ' || slices.ContainsFunc(text, func(c byte) bool { return d.needsQuotes[c] }) {
+		return appendQuoted(append(dst, '"'), text)
 	}
 	return append(dst, text...)
 }
 
-var copies = func() (n [256]uint8) {
-	for c := range n {
-		n[c] = 1
-	}
-	n['"'] = 2
-	return n
-}()
-
-// appendQuoted appends text with each quote doubled, and a closing quote. JSON
-// has so many quotes that the quickest way is not to branch on them: it writes
-// one after every byte, and lets the next byte overwrite it.
+// appendQuoted appends text with each quote doubled, and a closing quote.
+//
+// JSON has so many quotes that the quickest way is not to branch on them. For
+// each word it lays down quotes alone, and then puts the word's bytes among them.
 func appendQuoted(dst, text []byte) []byte {
 	n := len(dst)
 	dst = slices.Grow(dst, 2*len(text)+1)
-	dst = dst[:cap(dst)]
-	for _, c := range text {
-		binary.LittleEndian.PutUint16(dst[n:n+2], '"'<<8|uint16(c))
-		n += int(copies[c])
+	for ; len(text) >= 8; text = text[8:] {
+		w := binary.LittleEndian.Uint64(text)
+		x := w ^ lowBits*'"'
+		quotes := ^(x&^highBits + ^uint64(highBits) | x) & highBits >> 7
+		upTo := quotes * lowBits // in each byte, the quotes so far
+		at := upTo + 0x0706050403020100
+		to := (*[16]byte)(dst[n : n+16])
+		*to = sixteenQuotes
+		to[at&15], to[at>>8&15], to[at>>16&15], to[at>>24&15] = byte(w), byte(w>>8), byte(w>>16), byte(w>>24)
+		to[at>>32&15], to[at>>40&15], to[at>>48&15], to[at>>56&15] = byte(w>>32), byte(w>>40), byte(w>>48), byte(w>>56)
+		n += 8 + int(upTo>>56)
 	}
-	return append(dst[:n], '"')
+	dst = dst[:n]
+	for _, c := range text {
+		if dst = append(dst, c); c == '"' {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
 }
+
+var sixteenQuotes = [16]byte(bytes.Repeat([]byte(`"`), 16))

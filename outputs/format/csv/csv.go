@@ -10,7 +10,6 @@ import (
 	"kayak/internal/column"
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
-	"kayak/outputs/format/chunk"
 	"kayak/outputs/format/shape"
 	"kayak/outputs/format/stream"
 )
@@ -23,7 +22,9 @@ const maxChunkCells = 32 << 20
 type table struct {
 	keys, names []string
 	types       []column.Type // of declared columns
-	extra       int           // the index of the column of what has no other
+	// extra is the index of the key that stands for whatever has no column. If
+	// it has no name, a row that needs it is a misfit.
+	extra int
 }
 
 // Encode writes rows to w, and returns the columns for the next part.
@@ -40,15 +41,17 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Infer(ctx, rows, chunk.Range{To: rows.Size()}); err != nil {
-		return nil, err
-	}
 	if rows.Size() == 0 && len(s.Row.Fields) == 0 {
 		enc.HasHeader = false // there is nothing to name
 	}
-	row := s.Columns()
-	t := table{keys: row.Keys(), names: row.Names(), extra: row.ExtraIndex()}
-	if err := t.write(ctx, w, enc, rows); err != nil {
+	err = s.Fit(ctx, w, rows, func(w io.Writer, row *shape.Field) error {
+		t := table{keys: row.Keys(), names: row.Names(), extra: row.ExtraIndex()}
+		if t.extra == jsonrow.NoIndex {
+			t.keys, t.extra = append(t.keys, ""), len(t.keys)
+		}
+		return t.write(ctx, w, enc, rows)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return s.Save()
@@ -57,11 +60,8 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 func (t *table) write(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader) error {
 	d := newDialect(cmp.Or(enc.Delimiter, ","), enc.EscapeFormulas)
 	layout := stream.Layout{
-		ChunkSize: min(stream.ChunkSize, maxChunkCells/len(t.keys)),
-		NewConverter: func() stream.Converter {
-			c := &converter{table: t, dialect: d, fields: jsonrow.NewFields(t.keys, t.extra)}
-			return c.appendRows
-		},
+		ChunkSize:    min(stream.ChunkSize, maxChunkCells/len(t.keys)),
+		NewConverter: func() stream.Converter { return newConverter(t, d).appendRows },
 	}
 	if enc.HasHeader {
 		for i, name := range t.names {
@@ -73,70 +73,4 @@ func (t *table) write(ctx context.Context, w io.Writer, enc state.Encoding, rows
 		layout.Head = append(layout.Head, "\r\n"...)
 	}
 	return stream.Write(ctx, w, enc.Compression, rows, layout)
-}
-
-type converter struct {
-	*table
-	*dialect
-	fields  *jsonrow.Fields
-	scratch []byte
-}
-
-func (c *converter) appendRows(dst, rows []byte, _ bool) []byte {
-	for i := 0; i < len(rows); {
-		i = jsonrow.SkipSpace(rows, c.fields.Pick(rows, i)) + 1
-		start := len(dst)
-		for n := range c.keys {
-			if n > 0 {
-				dst = c.appendDelimiter(dst)
-			}
-			switch value := c.fields.Value(n); {
-			case len(value) == 0:
-			case n == c.extra:
-				dst = c.appendCell(dst, value)
-			case value[0] == 'n':
-			case c.types != nil && c.types[n].Kind != column.String:
-				dst = c.appendDeclared(dst, c.types[n], value)
-			default:
-				dst = c.appendValue(dst, value)
-			}
-		}
-		if len(dst) == start {
-			dst = append(dst, `""`...) // readers skip a blank line
-		}
-		dst = append(dst, "\r\n"...)
-	}
-	return dst
-}
-
-// appendValue appends a string as its text, and anything else as its JSON.
-func (c *converter) appendValue(dst, value []byte) []byte {
-	switch value[0] {
-	case '"':
-		if text := value[1 : len(value)-1]; c.isBare(text) {
-			return append(dst, text...)
-		}
-		c.scratch = jsonrow.AppendText(c.scratch[:0], value)
-		return c.appendText(dst, c.scratch)
-	case '{', '[':
-		return c.appendCell(dst, value)
-	}
-	if c.inLiterals {
-		return c.appendCell(dst, value)
-	}
-	return append(dst, value...)
-}
-
-func (c *converter) appendDeclared(dst []byte, t column.Type, value []byte) []byte {
-	v, err := t.FromJSON(value)
-	switch {
-	case t.Kind == column.JSON:
-		return c.appendCell(dst, value)
-	case err != nil: // the row was not screened
-		return c.appendValue(dst, value)
-	case v.Null:
-		return dst
-	}
-	c.scratch = t.Append(c.scratch[:0], v)
-	return c.appendCell(dst, c.scratch)
 }

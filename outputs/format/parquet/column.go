@@ -25,6 +25,8 @@ const (
 type columnWriter struct {
 	// The open page. Values are in the plain encoding, but a bool takes a byte.
 	values     []byte
+	room       int // the length of values from which begin has more to do than count
+	present    int // the latest values, which defs lacks so far
 	reps, defs levels
 	pageBytes  int
 
@@ -41,42 +43,55 @@ type columnWriter struct {
 }
 
 func newColumnWriter(l leaf, maxRep, maxDef uint8, columns int, p *pager) *columnWriter {
+	pageBytes := min(maxPageBytes, maxOpenBytes/columns)
 	return &columnWriter{
 		leaf: l, pager: p,
 		reps: levels{max: maxRep}, defs: levels{max: maxDef},
-		pageBytes: min(maxPageBytes, maxOpenBytes/columns),
+		pageBytes: pageBytes, dictionary: dictionary{maxBytes: 4 * pageBytes},
 	}
 }
 
-// begin records the levels of a value, which the caller then appends.
+// begin records the levels of a value, which the caller then appends. Outside
+// a list, that is mostly just to count it.
 func (c *columnWriter) begin(rep uint8) {
-	if len(c.values) >= c.pageBytes || len(c.defs.recent) >= maxRecentLevels {
-		c.makeRoom(rep)
+	if len(c.values) >= c.room {
+		c.prepare(rep)
 	}
-	c.defs.recent = append(c.defs.recent, c.defs.max)
+	c.present++
+}
+
+func (c *columnWriter) prepare(rep uint8) {
+	c.closeIfFull(rep)
+	if n := len(c.values); n >= cap(c.values)*3/4 && n < c.pageBytes {
+		c.values = slices.Grow(c.values, min(3*n, c.pageBytes-n)+c.pageBytes/64) // append would take many more steps
+	}
 	if c.reps.max > 0 {
-		c.reps.recent = append(c.reps.recent, rep)
+		c.pager.fail(c.reps.add(rep, 1))
+	} else {
+		c.room = min(cap(c.values)*3/4, c.pageBytes)
 	}
 }
 
-// makeRoom closes a full page before the next row, or at once within a huge one.
-func (c *columnWriter) makeRoom(rep uint8) {
+// closeIfFull closes a full page before the next row, or at once within a huge one.
+func (c *columnWriter) closeIfFull(rep uint8) {
 	slack := 1
 	if rep > 0 {
 		slack = 4
 	}
 	if len(c.values) >= slack*c.pageBytes || c.defs.len() >= slack*maxPageEntries {
 		c.closePage()
-	} else if len(c.defs.recent) >= maxRecentLevels {
-		c.pager.fail(c.reps.pack())
-		c.pager.fail(c.defs.pack())
 	}
 }
 
+// addPresent turns the count of values into their definition levels.
+func (c *columnWriter) addPresent() {
+	c.pager.fail(c.defs.add(c.defs.max, c.present))
+	c.present = 0
+}
+
 func (c *columnWriter) addNulls(rep, def uint8, count int) {
-	if len(c.defs.recent) >= maxRecentLevels || count >= minLevelRun {
-		c.makeRoom(rep)
-	}
+	c.addPresent()
+	c.closeIfFull(rep)
 	c.meta.Statistics.NullCount += int64(count)
 	c.pager.fail(c.defs.add(def, count))
 	if c.reps.max > 0 {
@@ -103,16 +118,14 @@ func (c *columnWriter) addText(rep uint8, text []byte) {
 	c.values = append(binary.LittleEndian.AppendUint32(c.values, uint32(len(text))), text...)
 }
 
-// addString adds the text of a JSON string.
-func (c *columnWriter) addString(rep uint8, str []byte, escaped bool) {
-	if !escaped {
-		c.addText(rep, str[1:len(str)-1])
-		return
-	}
-	c.addText(rep, nil)
-	start := len(c.values)
-	c.values = jsonrow.AppendText(slices.Grow(c.values, len(str)), str)
-	binary.LittleEndian.PutUint32(c.values[start-4:], uint32(len(c.values)-start))
+// addString adds the text of the JSON string that starts at i, and returns the index after it.
+func (c *columnWriter) addString(rep uint8, data []byte, i int) int {
+	c.begin(rep)
+	start := len(c.values) + 4
+	values, end := jsonrow.AppendTextAt(append(c.values, 0, 0, 0, 0), data, i)
+	binary.LittleEndian.PutUint32(values[start-4:], uint32(len(values)-start))
+	c.values = values
+	return end
 }
 
 // addValue adds a value of the column's type, which is not text.
@@ -134,6 +147,7 @@ func (c *columnWriter) addValue(rep uint8, v column.Value) {
 }
 
 func (c *columnWriter) closePage() {
+	c.addPresent()
 	p, entries := c.pager, c.defs.len()
 	if entries == 0 {
 		return
@@ -166,7 +180,7 @@ func (c *columnWriter) appendValues(body []byte) ([]byte, format.Encoding) {
 	if !c.plain {
 		known := len(c.dictionary.values)
 		var ok bool
-		if p.indexes, ok = c.dictionary.index(p.indexes[:0], c.values, c.width, 4*c.pageBytes); ok {
+		if p.indexes, ok = c.dictionary.index(p.indexes[:0], c.values, c.width); ok {
 			c.bounds.add(c.leaf, c.dictionary.values[known:])
 			c.indexed = true
 			return p.appendIndexes(body), format.RLEDictionary
@@ -190,7 +204,7 @@ func appendBits(dst, bools []byte) []byte {
 
 // seal returns a page as it is stored, and counts it.
 func (c *columnWriter) seal(body []byte, encoding format.Encoding, header format.PageHeader) []byte {
-	page, headerSize := c.pager.seal(body, &header)
+	page, headerSize := c.pager.seal(body, &header, c.physical == asDouble && encoding == format.Plain)
 	c.meta.TotalUncompressedSize += int64(headerSize + len(body))
 	c.meta.TotalCompressedSize += int64(len(page))
 	if !slices.Contains(c.meta.Encoding, encoding) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/rand/v2"
+	"slices"
 )
 
 // trialValues is how many values a dictionary gets to show that some repeat.
@@ -12,10 +13,11 @@ const trialValues = 4096
 // dictionary numbers the distinct values of a column chunk. It is a hash table
 // of its own because a map would allocate for each value, and take twice as long.
 type dictionary struct {
-	values []byte   // plain
-	ends   []uint32 // of each value
-	slots  []slot   // a power of two of them, at most half in use
-	seen   int      // values looked up
+	values   []byte   // plain
+	ends     []uint32 // of each value
+	slots    []slot   // a power of two of them, at most half in use
+	seen     int      // values looked up
+	maxBytes int      // of values
 }
 
 type slot struct {
@@ -38,16 +40,25 @@ func (d *dictionary) reset() {
 }
 
 // index appends the index of each plain value, whose width is 0 for text. It
-// reports false, and adds nothing, if too few repeat or they pass maxBytes. The
+// reports false, and adds nothing, if too few repeat or they are too many. The
 // dictionary must then be reset before it is given more.
-func (d *dictionary) index(dst []int32, values []byte, width, maxBytes int) ([]int32, bool) {
+func (d *dictionary) index(dst []int32, values []byte, width int) ([]int32, bool) {
 	count, size := d.len(), len(d.values)
 	if d.slots == nil {
 		d.slots = make([]slot, 16)
 	}
 	for len(values) > 0 {
 		n := valueSize(values, width)
-		key, isHash := keyOf(values, n, width)
+		var key uint64
+		isHash := false
+		switch {
+		case width == 8:
+			key = binary.LittleEndian.Uint64(values)
+		case width == 0 && n < 4+8 && len(values) >= 4+8:
+			key = shortKey(binary.LittleEndian.Uint64(values[4:]), n-4)
+		default:
+			key, isHash = keyOf(values[:n], width)
+		}
 		value := values[:n]
 		values = values[n:]
 		d.seen++
@@ -61,7 +72,7 @@ func (d *dictionary) index(dst []int32, values []byte, width, maxBytes int) ([]i
 		}
 		number := d.slots[i].number
 		if number == 0 {
-			if len(d.values)+n > maxBytes || d.seen >= trialValues && d.mostlyDistinct() {
+			if len(d.values)+n > d.maxBytes || d.seen >= trialValues && d.mostlyDistinct() {
 				d.values, d.ends = d.values[:size], d.ends[:count]
 				return dst, false
 			}
@@ -83,25 +94,21 @@ func valueSize(values []byte, width int) int {
 	return 4 + int(binary.LittleEndian.Uint32(values))
 }
 
-// keyOf returns the key of the first plain value, which has n bytes.
-func keyOf(values []byte, n, width int) (key uint64, isHash bool) {
+// keyOf returns the key of a plain value whose width is not 8.
+func keyOf(value []byte, width int) (key uint64, isHash bool) {
 	switch {
-	case width == 8:
-		return binary.LittleEndian.Uint64(values), false
 	case width == 4:
-		return uint64(binary.LittleEndian.Uint32(values)), false
-	case width > 0 || n >= 4+8:
-		return maphash.Bytes(hashSeed, values[:n]), true
+		return uint64(binary.LittleEndian.Uint32(value)), false
+	case width > 0 || len(value) >= 4+8:
+		return maphash.Bytes(hashSeed, value), true
 	}
-	// Up to seven bytes of text, below their length.
 	var word [8]byte
-	if len(values) >= 4+8 {
-		word = [8]byte(values[4:])
-	} else {
-		copy(word[:], values[4:])
-	}
-	return binary.LittleEndian.Uint64(word[:])&(1<<(8*(n-4))-1) | uint64(n)<<56, false
+	n := copy(word[:], value[4:])
+	return shortKey(binary.LittleEndian.Uint64(word[:]), n), false
 }
+
+// shortKey returns the first n bytes of word, up to seven, below their length.
+func shortKey(word uint64, n int) uint64 { return word&(1<<(8*n&63)-1) | uint64(n)<<56 }
 
 func (d *dictionary) home(key uint64) int {
 	const odd = 0x9e3779b97f4a7c15
@@ -118,10 +125,14 @@ func (d *dictionary) value(index int32) []byte {
 
 // insert puts a new value in the free slot i, and returns its number.
 func (d *dictionary) insert(i int, s slot, value []byte) int32 {
+	if cap(d.values)-len(d.values) < len(value) {
+		d.values = slices.Grow(d.values, min(3*len(d.values), d.maxBytes-len(d.values))) // append would take many more steps
+	}
 	d.values = append(d.values, value...)
 	d.ends = append(d.ends, uint32(len(d.values)))
 	s.number = int32(d.len())
-	if d.slots[i] = s; 2*d.len() > len(d.slots) {
+	// Each collision is a branch guessed wrong, so a small table is kept sparse.
+	if d.slots[i] = s; 2*d.len() > len(d.slots) || 16*d.len() > len(d.slots) && len(d.slots) < d.maxBytes/256 {
 		d.grow()
 	}
 	return s.number

@@ -1,8 +1,6 @@
 package parquet
 
 import (
-	"bytes"
-
 	"github.com/parquet-go/parquet-go/format"
 
 	"kayak/internal/column"
@@ -67,7 +65,7 @@ func (sh *shredder) addRows(rows []byte) error {
 			i = misfit
 		}
 		if i == misfit {
-			return errMisfit
+			return shape.ErrMisfit
 		}
 		i = jsonrow.SkipSpace(rows, i) + 1
 	}
@@ -97,7 +95,7 @@ func addDeclared(c *columnWriter, value []byte) {
 	case v.Null, err != nil: // screening keeps out what does not fit
 		c.addNulls(0, 0, 1)
 	case c.typ.Kind == column.String && value[0] == '"':
-		c.addString(0, value, bytes.IndexByte(value, '\\') >= 0)
+		c.addString(0, value, 0)
 	case c.typ.IsText():
 		c.addText(0, value)
 	default:

@@ -28,7 +28,10 @@ func (l *levels) add(level uint8, count int) error {
 		for range count {
 			l.recent = append(l.recent, level)
 		}
-		return nil
+		if len(l.recent) < maxRecentLevels {
+			return nil
+		}
+		return l.pack()
 	}
 	err := l.pack()
 	l.packed = append(binary.AppendUvarint(l.packed, uint64(count)<<1), level)

@@ -44,11 +44,11 @@ func (p *pager) appendIndexes(body []byte) []byte {
 
 // seal returns a new slice of the header, which it completes, and the
 // compressed body.
-func (p *pager) seal(body []byte, header *format.PageHeader) (page []byte, headerSize int) {
+func (p *pager) seal(body []byte, header *format.PageHeader, doubles bool) (page []byte, headerSize int) {
 	stored := body
 	if p.codec.compress != nil {
 		var err error
-		p.packed, err = p.codec.compress(p.packed[:0], body)
+		p.packed, err = p.codec.compress(p.packed[:0], body, doubles)
 		p.fail(err)
 		stored = p.packed
 	}
@@ -63,8 +63,8 @@ var protocol = new(thrift.CompactProtocol)
 
 type codec struct {
 	id format.CompressionCodec
-	// compress may use dst, an empty buffer.
-	compress func(dst, src []byte) ([]byte, error)
+	// compress may use dst, an empty buffer. doubles says that src is mostly those.
+	compress func(dst, src []byte, doubles bool) ([]byte, error)
 }
 
 var codecs = map[string]codec{
@@ -82,11 +82,11 @@ func findCodec(name string) (codec, error) {
 	return c, nil
 }
 
-func compressSnappy(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
+func compressSnappy(dst, src []byte, _ bool) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-func compressGzip(dst, src []byte) ([]byte, error) {
+func compressGzip(dst, src []byte, _ bool) ([]byte, error) {
 	out, w := bytes.NewBuffer(dst), gzipWriters.Get().(*gzip.Writer)
 	defer gzipWriters.Put(w)
 	w.Reset(out)
@@ -97,19 +97,24 @@ func compressGzip(dst, src []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-var zstdEncoders sync.Pool
+var zstdEncoders [zstd.SpeedDefault + 1]sync.Pool // by level
 
-func compressZstd(dst, src []byte) ([]byte, error) {
-	encoder, ok := zstdEncoders.Get().(*zstd.Encoder)
+func compressZstd(dst, src []byte, doubles bool) ([]byte, error) {
+	level := zstd.SpeedFastest
+	if doubles {
+		// Decimal fractions share runs of five bytes, which only this level finds.
+		level = zstd.SpeedDefault
+	}
+	encoder, ok := zstdEncoders[level].Get().(*zstd.Encoder)
 	if !ok {
 		var err error
 		// A page has a checksum of its own.
-		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
 			zstd.WithWindowSize(maxPageBytes), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
 		if err != nil {
 			return nil, err
 		}
 	}
-	defer zstdEncoders.Put(encoder)
+	defer zstdEncoders[level].Put(encoder)
 	return encoder.EncodeAll(src, dst), nil
 }

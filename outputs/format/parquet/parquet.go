@@ -7,7 +7,6 @@ package parquet
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"runtime"
 
@@ -22,13 +21,6 @@ const (
 	maxGroupBytes = 32 << 20  // of rows in one row group
 	maxBusyBytes  = 128 << 20 // of rows in all the row groups being built
 	minGroupBytes = 4 << 20   // below which a group is not cut to share the work
-	maxHeldBytes  = 64 << 20  // of row groups that wait for their schema to be certain
-	sampleBytes   = 1 << 20   // of rows from which the schema is guessed
-)
-
-var (
-	errMisfit   = errors.New("a row does not fit the columns")
-	errHeldFull = errors.New("too many row groups are held")
 )
 
 // Encode writes rows to w, and returns the columns for the next part.
@@ -39,18 +31,15 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 	}
 	p := newPart(rows, codec)
 	if len(enc.Columns) > 0 {
-		return inferred, p.write(ctx, w, declaredSchema(enc.Columns), nil)
+		return inferred, p.write(ctx, w, declaredSchema(enc.Columns))
 	}
 
 	s, err := shape.Load(inferred, true)
 	if err != nil {
 		return nil, err
 	}
-	held, err := p.infer(ctx, s)
+	err = s.Fit(ctx, w, rows, func(w io.Writer, row *shape.Field) error { return p.write(ctx, w, inferredSchema(row)) })
 	if err != nil {
-		return nil, err
-	}
-	if err := p.write(ctx, w, inferredSchema(s.Columns()), held); err != nil {
 		return nil, err
 	}
 	return s.Save()
@@ -72,63 +61,15 @@ func newPart(rows *io.SectionReader, codec codec) *part {
 	return p
 }
 
-// infer widens s to hold every row, and returns any leading row groups that it
-// has built on the way.
-//
-// A schema must be certain before a byte is written, but a pass just for that
-// is mostly wasted: the first rows and the earlier parts show it already. So
-// infer builds row groups on that guess, and holds them in memory. Only the
-// rows that it does not get through in this way are read twice.
-func (p *part) infer(ctx context.Context, s *shape.Shape) (held []*rowGroup, err error) {
-	sample := chunk.Range{To: min(sampleBytes, p.all.To)}
-	if err := s.Infer(ctx, p.rows, sample); err != nil {
-		return nil, err
-	}
-	rest := chunk.Range{From: sample.To, To: p.all.To}
-
-	// The extra column would take in keys that deserve columns of their own.
-	if guess := inferredSchema(s.Columns()); guess.extra < 0 {
-		size := 0
-		err := p.build(ctx, guess, 0, func(g *rowGroup) error {
-			held = append(held, g)
-			if size += g.size; size+p.workers*g.size > maxHeldBytes && len(held)+p.workers < p.groups {
-				return errHeldFull
-			}
-			return nil
-		})
-		if !errors.Is(err, errMisfit) && !errors.Is(err, errHeldFull) {
-			return held, err
-		}
-		rest.From = p.all.Piece(len(held), p.groups).From
-	}
-
-	changes := s.Changes
-	if err := s.Infer(ctx, p.rows, rest); err != nil || s.Changes != changes {
-		return nil, err
-	}
-	return held, nil
-}
-
-// write writes the file, of which the held row groups are built already.
-func (p *part) write(ctx context.Context, w io.Writer, s *schema, held []*rowGroup) error {
+func (p *part) write(ctx context.Context, w io.Writer, s *schema) error {
 	f := newFile(w)
-	for i, g := range held {
-		if err := f.add(g); err != nil {
-			return err
-		}
-		held[i] = nil
-	}
-	if err := p.build(ctx, s, len(held), f.add); err != nil {
+	err := chunk.InOrder(ctx, p.groups, p.workers, func() chunk.Worker {
+		return &builder{part: p, file: f, shredder: newShredder(s, p.codec), reader: chunk.Reader{Part: p.rows}}
+	})
+	if err != nil {
 		return err
 	}
 	return f.finish(s)
-}
-
-// build builds the row groups from the given one on, and emits them in order.
-func (p *part) build(ctx context.Context, s *schema, first int, emit func(*rowGroup) error) error {
-	return chunk.InOrder(ctx, p.groups-first, p.workers, func() chunk.Worker {
-		return &builder{part: p, first: first, emit: emit, shredder: newShredder(s, p.codec), reader: chunk.Reader{Part: p.rows}}
-	})
 }
 
 // readBytes is how much of a row group is read at once, to stay in a core's cache.
@@ -136,15 +77,14 @@ const readBytes = 128 << 10
 
 type builder struct {
 	*part
-	first    int
-	emit     func(*rowGroup) error
+	file     *file
 	shredder *shredder
 	reader   chunk.Reader
 	built    *rowGroup
 }
 
 func (b *builder) Work(ctx context.Context, i int) (err error) {
-	group := b.all.Piece(b.first+i, b.groups)
+	group := b.all.Piece(i, b.groups)
 	count := group.Count(readBytes)
 	for n := range count {
 		if err := ctx.Err(); err != nil {
@@ -165,5 +105,5 @@ func (b *builder) Work(ctx context.Context, i int) (err error) {
 func (b *builder) Emit() error {
 	built := b.built
 	b.built = nil
-	return b.emit(built)
+	return b.file.add(built)
 }

@@ -40,9 +40,7 @@ func (n *node) add(data []byte, i int, rep uint8) int {
 	switch n.kind {
 	case shape.String:
 		if first == '"' {
-			end, escaped := jsonrow.StringEnd(data, i)
-			n.column.addString(rep, data[i:end], escaped)
-			return end
+			return n.column.addString(rep, data, i)
 		}
 	case shape.Int, shape.Long, shape.Double, shape.Big:
 		if first == '-' || first-'0' < 10 {
@@ -130,17 +128,21 @@ func (n *node) addObject(data []byte, start int, rep uint8) int {
 // open readies a field for its value in the object that is being read.
 func (n *node) open(field *node) {
 	if field.filled < n.objects {
-		field.addNulls(n.runRep, n.def, n.objects-field.filled)
+		n.catchUp(field)
 	}
-	field.filled = n.objects + 1
+	field.filled++
+}
+
+func (n *node) catchUp(field *node) {
+	field.addNulls(n.runRep, n.def, n.objects-field.filled)
+	field.filled = n.objects
 }
 
 // settle gives an object's fields the nulls that they are owed.
 func (n *node) settle() {
 	for _, field := range n.fields {
 		if field.filled < n.objects {
-			field.addNulls(n.runRep, n.def, n.objects-field.filled)
-			field.filled = n.objects
+			n.catchUp(field)
 		}
 	}
 }

@@ -9,12 +9,15 @@ import (
 
 const chunkSize = 256 << 10
 
-// Infer widens the shape to hold a range of a part's rows, on all cores, with
+// infer widens the shape to hold a range of a part's rows, on all cores, with
 // the same result as reading them in order.
-func (s *Shape) Infer(ctx context.Context, rows *io.SectionReader, r chunk.Range) error {
-	count := r.Count(chunkSize)
+func (s *Shape) infer(ctx context.Context, rows *io.SectionReader, r chunk.Range) error {
+	if r.From >= r.To {
+		return ctx.Err()
+	}
+	count, start := r.Count(chunkSize), s.clone()
 	return chunk.InOrder(ctx, count, chunk.Workers(), func() chunk.Worker {
-		return &scout{shape: s, copied: s.clone(), all: r, count: count, reader: chunk.Reader{Part: rows}}
+		return &scout{shape: s, copied: start.clone(), all: r, count: count, reader: chunk.Reader{Part: rows}}
 	})
 }
 
@@ -37,9 +40,9 @@ type scout struct {
 func (w *scout) Work(_ context.Context, n int) error {
 	rows, _, err := w.reader.Read(w.all.Piece(n, w.count))
 	i := 0
-	for changes := w.copied.Changes; i < len(rows); {
+	for changes := w.copied.changes; i < len(rows); {
 		next := w.copied.widenRow(rows, i)
-		if w.copied.Changes != changes {
+		if w.copied.changes != changes {
 			break
 		}
 		i = next

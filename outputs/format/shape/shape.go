@@ -165,9 +165,8 @@ func (f *Field) settle() {
 // Shape is what is known of an output's rows.
 type Shape struct {
 	Row *Field
-	// Changes counts the times that the shape has widened.
-	Changes int
 
+	changes         int // counts the times that the shape has widened
 	typed, hasExtra bool
 	// columns does not fall when an object becomes JSON. So a key that once
 	// found no room finds none later in the same part.
@@ -197,9 +196,9 @@ func (s *Shape) Save() (json.RawMessage, error) {
 	return json.Marshal(s.Row)
 }
 
-// Columns returns the row to lay a file out by. A file needs a column, so rows
+// layout returns the row to lay a file out by. A file needs a column, so rows
 // without any member get the Extra one.
-func (s *Shape) Columns() *Field {
+func (s *Shape) layout() *Field {
 	if len(s.Row.Fields) == 0 {
 		return &Field{Kind: Object, Fields: []*Field{newExtra()}}
 	}

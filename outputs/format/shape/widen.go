@@ -43,7 +43,7 @@ func (s *Shape) join(f *Field, kind Kind) {
 	if kind = Join(f.Kind, kind); kind == f.Kind {
 		return
 	}
-	s.Changes++
+	s.changes++
 	f.Kind, f.Fields, f.Element, f.keys = kind, nil, nil, nil
 	if kind == List {
 		f.Element = new(Field)
@@ -125,13 +125,13 @@ func (s *Shape) addField(f *Field, data []byte, i int) *Field {
 	f.keys.Add(field.Key, len(f.Fields))
 	f.Fields = append(f.Fields, field)
 	s.columns += added
-	s.Changes++
+	s.changes++
 	return field
 }
 
 func (s *Shape) needExtra() {
 	if !s.hasExtra {
 		s.Row.Fields, s.hasExtra = append(s.Row.Fields, newExtra()), true
-		s.Changes++
+		s.changes++
 	}
 }

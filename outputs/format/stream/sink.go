@@ -110,7 +110,7 @@ func newZstdSink(w io.Writer) (sink, error) {
 	if !ok {
 		var err error
 		// The window sets the size of a job, and so the memory.
-		encoder, err = zstd.NewWriter(nil, zstd.WithConcurrentBlocks(true),
+		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithConcurrentBlocks(true),
 			zstd.WithEncoderConcurrency(chunk.Workers()), zstd.WithWindowSize(512<<10))
 		if err != nil {
 			return nil, err

@@ -14,7 +14,7 @@ import (
 const ChunkSize = 512 << 10
 
 // Converter appends the text of whole rows, which end the part if last is set.
-type Converter func(dst, rows []byte, last bool) []byte
+type Converter func(dst, rows []byte, last bool) ([]byte, error)
 
 // Layout is the form of a file.
 type Layout struct {
@@ -74,7 +74,9 @@ func (w *worker) Work(_ context.Context, i int) error {
 	if p.first {
 		p.text = append(p.text, w.layout.Head...)
 	}
-	p.text = w.convert(p.text, rows, last)
+	if p.text, err = w.convert(p.text, rows, last); err != nil {
+		return err
+	}
 	if p.last {
 		p.text = append(p.text, w.layout.Tail...)
 	}

@@ -9,18 +9,25 @@ import (
 	"time"
 )
 
-// Program returns the path of an outside program. Without it the test is
-// skipped or, if KAYAK_TEST_TOOLS is "required", fails.
+// Program returns the path of an outside program. See Missing for what happens
+// without it.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		if os.Getenv("KAYAK_TEST_TOOLS") == "required" {
-			t.Fatal(err)
-		}
-		t.Skipf("%s is not on PATH", name)
+		Missing(t, err)
 	}
 	return path
+}
+
+// Missing ends a test that lacks an outside tool. The test is skipped or, if
+// KAYAK_TEST_TOOLS is "required", fails.
+func Missing(t testing.TB, why error) {
+	t.Helper()
+	if os.Getenv("KAYAK_TEST_TOOLS") == "required" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
 }
 
 // Eventually waits until done returns true, and fails the test if that takes

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"kayak/inputs/http/keys"
 )
@@ -28,6 +30,7 @@ func refuse(status int, format string, args ...any) *refusal {
 var (
 	errKeyLength = refuse(http.StatusBadRequest, "the idempotency key is longer than the limit of %d bytes", maxKeyBytes)
 	errToken     = refuse(http.StatusUnauthorized, "the bearer token in the Authorization header is missing or wrong")
+	errOrigin    = refuse(http.StatusForbidden, "a web page may send rows only with a token or a signature, or with allow_anonymous = true")
 	errPath      = refuse(http.StatusNotFound, "no input takes this path")
 	errMethod    = refuse(http.StatusMethodNotAllowed, "send rows with POST")
 	errSlow      = refuse(http.StatusRequestTimeout, "the body came too slowly")
@@ -69,6 +72,23 @@ func (q *request) answer(rows int, err error) {
 	case r.status == http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 	}
+	text, _ := json.Marshal(r) // it holds only strings and numbers
+	header.Set("Content-Length", strconv.Itoa(len(text)+1))
+	if size := q.r.ContentLength; !q.bodyEnded && (size < 0 || size >= stride) {
+		header.Set("Connection", "close")
+		defer q.linger()
+	}
 	q.w.WriteHeader(r.status)
-	_ = json.NewEncoder(q.w).Encode(r) // likewise
+	_, _ = q.w.Write(append(text, '\n')) // likewise
+}
+
+// linger sends the answer, and drops what comes of the body for a while. Many
+// senders read nothing until they have written all, and closing on them would
+// turn the answer into a reset.
+func (q *request) linger() {
+	control := http.NewResponseController(q.w)
+	deadline := time.Now().Add(q.port.servers.timeouts.patience)
+	if errors.Join(control.EnableFullDuplex(), control.SetReadDeadline(deadline), control.Flush()) == nil {
+		_, _ = io.Copy(io.Discard, q.r.Body) // however it ends, the connection closes
+	}
 }

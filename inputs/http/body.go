@@ -142,6 +142,7 @@ type pacedBody request
 
 func (q *pacedBody) Read(p []byte) (int, error) {
 	n, err := q.r.Body.Read(p)
+	q.bodyEnded = err != nil
 	if q.unpaced += n; q.unpaced >= stride && err == nil {
 		q.unpaced = 0
 		err = http.NewResponseController(q.w).SetReadDeadline(time.Now().Add(q.port.servers.timeouts.progress))

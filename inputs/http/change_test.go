@@ -2,11 +2,6 @@ package http
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -16,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"kayak/internal/secret"
 	"kayak/internal/testkit"
@@ -181,18 +175,9 @@ func TestRequestUnderWayDoesNotReachAPipelineThatWouldRefuseIt(t *testing.T) {
 
 // certify gives b a new certificate, and returns a transport that trusts it alone.
 func certify(t *testing.T, b *schema.HTTPInput) *http.Transport {
-	public, private, err := ed25519.GenerateKey(nil)
-	testkit.Must(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	testkit.Must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	testkit.Must(t, err)
-	b.TLSCert = secret.New(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})))
-	b.TLSKey = secret.New(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(b.TLSCert.Reveal()))
-	return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true, ForceAttemptHTTP2: true}
+	cert, key, trust := testkit.Certificate(t)
+	b.TLSCert, b.TLSKey = secret.New(cert), secret.New(key)
+	return &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true, ForceAttemptHTTP2: true}
 }
 
 func TestTLSComesChangesAndGoesOnOneSocket(t *testing.T) {

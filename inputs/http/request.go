@@ -32,7 +32,8 @@ type exchange struct {
 	loan  loan
 	batch *batch.Batch // until a pipeline has it
 	// unpaced counts the bytes read since the deadline last moved.
-	unpaced int
+	unpaced   int
+	bodyEnded bool
 
 	key     string // for idempotency, or empty
 	journal *keys.Journal
@@ -103,6 +104,9 @@ func (q *request) admit() error {
 		return errMethod
 	}
 	if err := q.route.checkToken(q.r.Header); err != nil {
+		return err
+	}
+	if err := q.route.checkOrigin(q.r); err != nil {
 		return err
 	}
 	if q.key = strings.Join(q.r.Header[q.route.keyHeader], ","); len(q.key) > maxKeyBytes {

@@ -73,6 +73,7 @@ func TestRefusedRequestLandsNothing(t *testing.T) {
 	r.post("/", "{}\n\n{\"secret\":}\n{}").want(t, 400, `{"error":"row 2, on line 3: invalid JSON at byte 11: expected a value","row":2,"line":3}`)
 	r.post("/", zipped).want(t, 400, "Content-Encoding: gzip")
 	r.post("/", "payload=%7B%7D").want(t, 400, "application/json")
+	r.post("/", "--boundary\r\n").want(t, 400, "--data-binary")
 	r.post("/", fits, "Content-Encoding", "gzip").want(t, 400, "not gzip")
 	r.post("/", zipped[:len(zipped)-1], "Content-Encoding", "gzip").want(t, 400, "cut short")
 	r.post("/", "{}", "Idempotency-Key", strings.Repeat("k", maxKeyBytes+1)).want(t, 400, "longer")
@@ -125,6 +126,30 @@ func TestCredentialsAreCheckedBeforeTheBody(t *testing.T) {
 	r.post("/signed", gzipped("2"), header, sign(gzipped("2")), "Content-Encoding", "gzip").want(t, 200, "")
 	r.post("/both", "3", header, sign("3"), "Authorization", "Bearer open").want(t, 200, "")
 	p.wantLanded("1\n2\n3\n")
+}
+
+func TestAWebPageReachesOnlyAnInputThatAllowsIt(t *testing.T) {
+	r := newRig(t)
+	closed, open, guarded := r.block("/"), r.block("/open"), r.block("/token")
+	open.AllowAnonymous, guarded.Token = true, secret.New("open")
+	p := r.serve(closed, open, guarded)
+	r.post("/", "0", "Origin", "https://example.com").want(t, 403, "allow_anonymous")
+	r.post("/", "0", "Sec-Fetch-Site", "cross-site").want(t, 403, "allow_anonymous")
+	r.post("/open", "1", "Origin", "https://example.com").want(t, 200, "")
+	r.post("/token", "2", "Origin", "https://example.com", "Authorization", "Bearer open").want(t, 200, "")
+	p.wantLanded("1\n2\n")
+}
+
+func TestASenderThatReadsOnlyAfterWritingLearnsWhyItWasRefused(t *testing.T) {
+	const size = 24 << 20 // more than the sockets hold
+	r := newRig(t)
+	block := r.block("/")
+	block.MaxRequestBytes = 1000
+	r.serve(block)
+	body := strings.Repeat("1\n", size/2)
+	r.dial(fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, body)).reply().want(t, 413, "max_request_bytes")
+	r.dial(fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", size, body)).reply().want(t, 413, "max_request_bytes")
+	r.dial(fmt.Sprintf("Expect: 100-continue\r\nContent-Length: %d\r\n\r\n", size)).reply().want(t, 413, "max_request_bytes")
 }
 
 func TestAnswerWaitsForTheCheckpoint(t *testing.T) {

@@ -46,6 +46,17 @@ func (rt *route) checkToken(header http.Header) error {
 	return nil
 }
 
+var sameOrigin http.CrossOriginProtection
+
+// checkOrigin keeps web pages from an input that only loopback guards, since a
+// browser on the same machine would send their requests.
+func (rt *route) checkOrigin(r *http.Request) error {
+	if !rt.AllowAnonymous && !rt.Token.IsSet() && !rt.HMACSecret.IsSet() && sameOrigin.Check(r) != nil {
+		return errOrigin
+	}
+	return nil
+}
+
 // signature returns the HMAC that a request claims for its body, if rt needs one.
 func (rt *route) signature(header http.Header) ([]byte, error) {
 	if !rt.HMACSecret.IsSet() {

@@ -39,6 +39,8 @@ func splitRows(b *batch.Batch, body []byte, memory *loan) error {
 		return s.bad(0, "the body is gzip: send it with Content-Encoding: gzip")
 	case bytes.HasPrefix(rest, []byte("payload=")):
 		return s.bad(0, "the body is a form: set the webhook's content type to application/json")
+	case bytes.HasPrefix(rest, []byte("--")):
+		return s.bad(0, "the body is a multipart form: send the rows themselves, as curl --data-binary @FILE does")
 	}
 	return s.lines()
 }

@@ -20,7 +20,7 @@ type timeouts struct {
 	header   time.Duration // a TLS handshake, and a request's header
 	progress time.Duration // each stride of a body, and the writing of an answer
 	idle     time.Duration // the next request on a connection
-	patience time.Duration // a pipeline that is stopped or behind, or memory
+	patience time.Duration // a pipeline that is stopped or behind, memory, or the rest of a refused body
 	grace    time.Duration // requests under way on a port that is closing
 }
 

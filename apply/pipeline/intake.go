@@ -14,8 +14,8 @@ import (
 // they are decoded side by side. It is the inputs' Sink.
 type intake struct {
 	screens []func(row []byte) error
-	jobs    chan job        // closed once every input has returned
-	ending  <-chan struct{} // closed once they have been told to, or have
+	gate    *gate
+	jobs    chan job // closed once every input has returned
 
 	// These are set before jobs is closed.
 	err      error
@@ -35,12 +35,12 @@ func (j job) wait() *batch.Batch {
 	return j.batch
 }
 
-func startIntake(ctx context.Context, stop <-chan struct{}, all []inputs.Input, screens []func([]byte) error) *intake {
+func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []inputs.Input, screens []func([]byte) error) *intake {
 	ctx, cancel := context.WithCancel(ctx)
 	// Enough to keep the cores busy, and few enough to keep memory flat.
 	depth := min(2*runtime.GOMAXPROCS(0), 32)
 	group, running := errgroup.WithContext(ctx)
-	in := &intake{screens: screens, jobs: make(chan job, depth), ending: running.Done()}
+	in := &intake{screens: screens, jobs: make(chan job, depth), gate: gate}
 	go func() {
 		select {
 		case <-stop:
@@ -62,6 +62,9 @@ func startIntake(ctx context.Context, stop <-chan struct{}, all []inputs.Input, 
 
 // Send implements inputs.Sink.
 func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
+	if err := in.gate.pass(ctx); err != nil {
+		return err
+	}
 	j := job{batch: b}
 	if b.Decode != nil || len(in.screens) > 0 {
 		j.decoded = make(chan struct{})

@@ -38,6 +38,7 @@ type Pipeline struct {
 	Log     *slog.Logger
 
 	writers  []outputs.Writer // Outputs and Rejects
+	gate     gate
 	commits  committer
 	rejected rejectLog
 }
@@ -67,7 +68,8 @@ func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
 	for _, w := range p.writers {
 		publishers.Go(func() error { return w.Publish(publishing) })
 	}
-	in := startIntake(publishing, stop, p.Inputs, p.Screens)
+	p.gate.set(sum(p.writers).Full)
+	in := startIntake(publishing, stop, &p.gate, p.Inputs, p.Screens)
 
 	err := p.loop(publishing, in)
 	endPublishing()
@@ -87,7 +89,7 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var armed time.Time
-	jobs, ending, interrupted := in.jobs, in.ending, ctx.Done()
+	jobs, interrupted := in.jobs, ctx.Done()
 	for {
 		status := sum(p.writers)
 		if jobs == nil && (interrupted == nil || in.err != nil || !status.Pending) {
@@ -97,14 +99,11 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 			armed = next
 			timer.Reset(time.Until(next))
 		}
-		accept := jobs
-		if status.Full && ending != nil {
-			accept = nil
-		}
+		p.gate.set(status.Full) // the few batches past it go in, however full the backlog
 
 		var err error
 		select {
-		case j, ok := <-accept:
+		case j, ok := <-jobs:
 			if ok {
 				err = p.append(j.wait())
 			} else if jobs = nil; ctx.Err() == nil && in.err == nil {
@@ -117,8 +116,6 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 			p.commits.urgent = true
 		case err = <-p.commits.result:
 			p.commits.running = false
-		case <-ending:
-			ending = nil // the few batches under way go in, however full the backlog
 		case <-interrupted:
 			interrupted = nil
 		}

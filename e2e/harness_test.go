@@ -31,6 +31,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// racing reports whether the tests were built with the race detector.
+func racing() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // binary builds kayak, with the race detector if the tests have it.
 var binary = sync.OnceValues(func() (string, error) {
 	// Looking at the source makes go test forget its cached results when that changes.
@@ -46,10 +52,8 @@ var binary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	path := filepath.Join(binDir, "kayak")
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", path, "../cmd/kayak").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", racing()), "-o", path, "../cmd/kayak").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return path, nil

@@ -34,17 +34,18 @@ var (
 
 func TestUsersTextStaysTextInEveryView(t *testing.T) {
 	opts := enter(t)
-	opts.Offline, opts.Strict = true, true // so that diagnostics quote the text too
+	opts.Offline = true
 	pieces := rapid.SampledFrom([]string{
-		"`", "```", "````", "~~~", "\n", "\r", "\u2028", "\x1b[2J", "\u202e", `"`, `"]`, `\`, "-->", "%%{init}%%", "#35;", ";", "end",
+		"`", "```", "\n```\n", "~~~", "\n", "\r", "\u2028", "\x1b[2J", "\u202e", `"`, `"]`, `\`, "-->", "%%{init}%%", "#35;", ";", "end",
 		"</details>", "<img src=x>", "@team", "[a](b)", "_a_", "direction TB", "www.a.b", "# ", "é",
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		path := "MARK" + strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(rt, "pieces"), "") + "MARK"
 		key := strings.NewReplacer("\n", "", "\r", "", "\x1b", "").Replace(path) // a key may have no control character
+		// The outputs collide, so that a diagnostic quotes the text too.
 		p := makePlan(t, opts, local, pipeline("a",
 			fmt.Sprintf("for_each = %s", hclwrite.TokensForValue(cty.ObjectVal(map[string]cty.Value{key: cty.StringVal(path)})).Bytes()),
-			reads("in.ndjson", `read_strategy = "earliest"`), writes("single_file", "${each.value}")))
+			reads("in.ndjson", `read_strategy = "earliest"`), writes("single_file", "${each.value}"), writes("rolling_file", "${each.value}")))
 
 		shown := text(t, p)
 		if strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {

@@ -26,13 +26,14 @@ func (p *planner) surveyInputs() {
 	}
 	// This fails only without a working directory, which the checks report.
 	stateDir, _ := filepath.Abs(string(p.State))
+	surveyor := file.Surveyor{StateDir: stateDir}
 	surveys := make([][]file.Found, len(p.checked))
 	inParallel(len(p.checked), func(i int) {
 		var cursors state.Cursors
 		if c := p.checkpoints[p.checked[i].Name]; c != nil {
 			cursors = c.Cursors
 		}
-		surveys[i] = file.Survey(fileInputs(p.checked[i]), cursors, stateDir)
+		surveys[i] = surveyor.Survey(fileInputs(p.checked[i]), cursors)
 	})
 	p.found = make(map[*schema.FileInput]file.Found, len(p.checked))
 	for _, survey := range surveys {

@@ -58,7 +58,7 @@ func (t *tracker) scan(now time.Time) *search {
 func (t *tracker) search() *search {
 	var missed map[*entry]bool
 	for looks := 1; ; looks++ {
-		s, missing, isSure := newSearch(t.globs, t.stateDir), map[*entry]bool{}, true
+		s, missing, isSure := newSearch(t.globs, t.stateDir, t.readDir), map[*entry]bool{}, true
 		for _, e := range t.entries {
 			if f, reachable := s.locate(e); f == nil && reachable && e.Gone == 0 && e.handle == nil {
 				missing[e], isSure = true, isSure && missed[e]

@@ -25,6 +25,7 @@ type sighting struct {
 
 // search is one look at the file system.
 type search struct {
+	readDir  dirReader
 	stateDir string // free of links
 	byNode   map[node]*sighting
 	byInode  map[uint64][]*sighting
@@ -38,8 +39,9 @@ type search struct {
 	listed   map[string]*listing // where files that had moved were looked for
 }
 
-func newSearch(globs []*glob, stateDir string) *search {
+func newSearch(globs []*glob, stateDir string, readDir dirReader) *search {
 	s := &search{
+		readDir:  readDir,
 		stateDir: stateDir,
 		byNode:   map[node]*sighting{},
 		byInode:  map[uint64][]*sighting{},
@@ -167,9 +169,18 @@ func (w *walk) ReadDir(rel string) ([]fs.DirEntry, error) {
 	}
 	w.entered[dir] = rel
 	w.dirs = append(w.dirs, dir)
-	entries, err := os.ReadDir(dir)
+	entries, err := w.readDir(dir)
 	if !w.glob.excludes(filepath.Join(w.glob.base, rel)) {
 		w.report(err)
 	}
+	return entries, err
+}
+
+// dirReader is readDir, or what remembers its answers.
+type dirReader func(dir string) ([]fs.DirEntry, error)
+
+// readDir lists a directory, without kayak's work in progress.
+func readDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ownPrefix) }), err
 }

@@ -2,8 +2,10 @@ package file
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"kayak/internal/state"
@@ -21,9 +23,23 @@ type Found struct {
 	Unread int64
 }
 
+// Surveyor looks at the inputs of many pipelines at one moment, and lists each
+// directory once for all of them. Any goroutine may use it.
+type Surveyor struct {
+	StateDir string
+
+	listings sync.Map // by directory
+}
+
+func (sv *Surveyor) readDir(dir string) ([]fs.DirEntry, error) {
+	once, _ := sv.listings.LoadOrStore(dir, sync.OnceValues(func() ([]fs.DirEntry, error) { return readDir(dir) }))
+	return once.(func() ([]fs.DirEntry, error))()
+}
+
 // Survey reports on each of a pipeline's file blocks, in order, and changes nothing.
-func Survey(ins []*schema.FileInput, cursors state.Cursors, stateDir string) []Found {
-	t := newTracker(ins, cursors, stateDir, usualTiming)
+func (sv *Surveyor) Survey(ins []*schema.FileInput, cursors state.Cursors) []Found {
+	t := newTracker(ins, cursors, sv.StateDir, usualTiming)
+	t.readDir = sv.readDir
 	s := t.scan(time.Now())
 	all := make([]Found, len(ins))
 	for i, g := range t.globs {

@@ -302,7 +302,7 @@ func TestSurveyCountsWhatIsUnreadAlsoOutsideTheGlob(t *testing.T) {
 	r.append("app.log", rows(5, 8))
 	r.rename("app.log", "app.log.1")
 	r.write("app.log", rows(8, 10))
-	found := Survey(r.blocks, r.now.cursors, "")[0]
+	found := new(Surveyor).Survey(r.blocks, r.now.cursors)[0]
 	if !slices.Equal(found.Files, []string{r.path("app.log")}) || found.Bytes != int64(len(rows(8, 10))) || found.Unread != int64(len(rows(5, 10))) {
 		t.Errorf("found %+v", found)
 	}

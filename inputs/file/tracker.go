@@ -69,6 +69,7 @@ func (e *entry) open() (*os.File, func(), error) {
 
 // tracker knows which file each cursor stands for. It only reads.
 type tracker struct {
+	readDir dirReader
 	timing
 	globs    []*glob
 	stateDir string
@@ -92,6 +93,7 @@ type tracker struct {
 
 func newTracker(ins []*schema.FileInput, cursors state.Cursors, stateDir string, timing timing) *tracker {
 	t := &tracker{
+		readDir:  readDir,
 		timing:   timing,
 		searched: cursors.Globs,
 		entries:  make(map[uint64]*entry, len(cursors.Files)),

@@ -54,6 +54,10 @@ func (d *Decoder) cutHeader(w *window, p *state.Progress) (int, error) {
 	case len(sample) == 0, len(sample) == 1 && d.HasHeader && w.end == Open:
 		return 0, nil // a title cannot be told from a header without what follows
 	}
+	if spaced := append(slices.Clone(split), ' '); d.HasHeader && spaced.fits(w, sample) {
+		sep, split = string(spaced), spaced
+		sample, _ = split.sample(w, n) // it fits
+	}
 	if p.Delimiter = sep; d.HasHeader {
 		p.Header, err = d.header(w, split, sample)
 		return sample[0].end, err
@@ -99,6 +103,20 @@ func (d delimiter) sample(w *window, i int) (sample []record, _ error) {
 		i += n
 	}
 	return sample, nil
+}
+
+// fits reports whether d gives the header, and most rows, as many cells as the
+// header has.
+func (d delimiter) fits(w *window, sample []record) bool {
+	columns, count := len(sample[0].cells), 0
+	for i, r := range sample {
+		if cells, _, err := d.record(nil, w.data[r.begin:r.end], true); err == nil && len(cells) == columns {
+			count++
+		} else if i == 0 {
+			return false
+		}
+	}
+	return columns > 1 && 2*count > len(sample)
 }
 
 // header returns the headings in sample[0], unless the settings seem not to

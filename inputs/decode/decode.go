@@ -45,7 +45,7 @@ type Decoder struct {
 }
 
 // cutter gives b the whole rows at the start of w, as rows or as bytes with a
-// Decode, and returns their length. It leaves w.data as it is.
+// Decode, and returns their length. It keeps w.data at its length.
 type cutter func(b *batch.Batch, w *window, p *state.Progress) (int, error)
 
 // New returns the decoder for settings. It is of no use for Parquet.

@@ -33,7 +33,7 @@ func TestNDJSON(t *testing.T) {
 		{name: "bad lines", settings: s, content: "{\"a\":\n\"\xff\"\n{}\n{", rows: list("{}"), rejects: list("ends inside", "UTF-8", "ends inside")},
 		{name: "UTF-16 without a mark", settings: s, content: utf16("{\"a\":1}\n"), err: "set encoding"},
 		{name: "pretty-printed", settings: s, content: "{\n \"a\": 1\n}\n", err: `format = "json"`},
-		{name: "CR alone", settings: s, content: "{}\r{}\r", err: "CR alone"},
+		{name: "CR alone", settings: s, content: "{\"a\": \"é😀\"}\r{\"b\":1.10}\r", rows: both},
 		{name: "Parquet", settings: s, content: "PAR1\x15\x04", err: `format = "parquet"`},
 	})
 }
@@ -157,7 +157,8 @@ func FuzzNext(f *testing.F) {
 		resumed.read(t, s, content[:cut%uint(len(content)+1)], Open)
 		resumed.read(t, s, content, Final)
 		// Whether a file suits the settings is judged by as much of it as there is.
-		if whole.err == nil && resumed.err == nil && whole.rows != resumed.rows {
+		isJudgedAlike := whole.err == nil && resumed.err == nil && whole.at.EndsInCR == resumed.at.EndsInCR && whole.at.Delimiter == resumed.at.Delimiter
+		if isJudgedAlike && whole.rows != resumed.rows {
 			t.Fatalf("the rows are %q, and after a restart %q", whole.rows, resumed.rows)
 		}
 	})

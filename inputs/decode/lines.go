@@ -20,6 +20,14 @@ var hole = make([]byte, 8)
 // byLine adds to cut what all formats made of lines have in common.
 func (d *Decoder) byLine(cut cutter) cutter {
 	return func(b *batch.Batch, w *window, p *state.Progress) (int, error) {
+		if w.first {
+			p.EndsInCR = d.endsInCR(w.data)
+		}
+		for i := 0; p.EndsInCR && i < len(w.data); i++ {
+			if w.data[i] == '\r' {
+				w.data[i] = '\n'
+			}
+		}
 		if p.Skip != nil {
 			return skipLine(b, w, p), nil
 		}
@@ -31,9 +39,6 @@ func (d *Decoder) byLine(cut cutter) cutter {
 			w.data, w.last, w.end = w.data[:i], true, Final
 		}
 		line, _, ended := bytes.Cut(w.data, newline)
-		if w.first && !ended && bytes.Count(trimCR(line), []byte("\r")) > 0 {
-			return 0, errors.New("its lines end in CR alone: save it with LF or CRLF line endings")
-		}
 		if len(trimCR(line)) > batch.MaxRowBytes {
 			p.Skip = &state.Skip{Offset: w.offset, Line: p.Line, Head: bytes.Clone(line[:headSize])}
 			return skipLine(b, w, p), nil
@@ -52,6 +57,13 @@ func (d *Decoder) byLine(cut cutter) cutter {
 		}
 		return n, err
 	}
+}
+
+// endsInCR reports whether the lines at the start of a source end in CR alone,
+// as Excel's Macintosh formats do. They have LF only inside cells.
+func (d *Decoder) endsInCR(head []byte) bool {
+	line, _, ended := bytes.Cut(head, newline)
+	return bytes.IndexByte(trimCR(line), '\r') >= 0 && (!ended || d.Format == "csv")
 }
 
 // skipLine passes over a hole or a long line, and rejects it at its end.

@@ -9,13 +9,15 @@ type Progress struct {
 	Line   int64 `json:"line,omitempty"` // lines, or Parquet rows, before Offset
 	// Charset is the one that a byte-order mark named.
 	Charset string `json:"charset,omitempty"`
+	// EndsInCR is set if lines end in CR alone.
+	EndsInCR bool `json:"ends_in_cr,omitempty"`
 	// Unended is set if the last line was taken without its newline.
 	Unended bool `json:"unended,omitempty"`
 	// Skip is set while Offset lies inside something too long to keep.
 	Skip *Skip `json:"skip,omitempty"`
 
 	Header    []string `json:"header,omitempty"`    // csv
-	Delimiter string   `json:"delimiter,omitempty"` // csv, from a sep= line
+	Delimiter string   `json:"delimiter,omitempty"` // csv, if not just as declared
 	InArray   bool     `json:"in_array,omitempty"`  // json
 	After     string   `json:"after,omitempty"`     // json: the bracket or comma before Offset, if any
 

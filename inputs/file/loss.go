@@ -18,9 +18,7 @@ type loss struct {
 
 func (t *tracker) lose(e *entry, now time.Time, reason string) {
 	t.release(e)
-	if e.awaits != nil {
-		e.Content = state.Fingerprint{} // copies of it are to be judged by what it may be a copy of
-	}
+	e.FileCursor = e.cursor()
 	e.Gone, e.device, e.adrift, e.awaits = now.UnixNano(), 0, false, nil
 	t.count(e)
 	t.lost[e] = loss{reason, t.blind}

@@ -120,10 +120,10 @@ func (t *tail) prepare(e *entry, f *os.File, now time.Time) (status, error) {
 				return st, err
 			}
 		}
-		if e.Size == 0 && !e.adrift && !t.env.Once {
+		if !e.adrift && (st.size < e.Size || e.Content.Length == 0 && !t.env.Once) {
 			return st, errRewritten // rows may have been written and rotated out
 		}
-		if (!t.env.Once || st.size < e.Size) && e.observe(st) {
+		if !t.env.Once && e.observe(st) {
 			t.touch(e)
 		}
 	}

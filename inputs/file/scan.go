@@ -104,7 +104,7 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 	}
 	// Rows may have been written to an empty file, or to the successor of a
 	// rotated one, and rotated out, all unseen.
-	rotated = e.Path != f.path || e.Content.Length == 0 && e.Modified != f.modified || e.Rotated && t.blind
+	rotated = e.Path != f.path || f.size < e.Size || e.Content.Length == 0 && e.Modified != f.modified || e.Rotated && t.blind
 	delete(t.lost, e)
 	moved := e.Path != f.path || e.Gone != 0 || e.Born != f.born
 	f.entry, e.device, e.Born, e.Path, e.Gone, e.adrift = e, f.device, f.born, f.path, 0, false

@@ -98,7 +98,7 @@ func (t *tail) send(ctx context.Context, b *batch.Batch) error {
 	for id := range t.dirty {
 		c := change{id: id}
 		if e := t.entries[id]; e != nil {
-			c.cursor = new(e.FileCursor)
+			c.cursor = new(e.cursor())
 			if e.Gone != 0 && t.isUnsettled(e) {
 				c.cursor.Gone = 0 // so that a restart reports the loss
 			}

@@ -41,6 +41,16 @@ func (e *entry) isNew() bool { return e.Offset == 0 && e.Line == 0 && e.SkipTo =
 // reached returns the offset before which no row is left to send.
 func (e *entry) reached() int64 { return max(e.Offset, e.SkipTo) }
 
+// cursor returns what is to be remembered of e. One that may be a copy has no
+// content of its own yet, for a loss to cost or an heir to be known by.
+func (e *entry) cursor() state.FileCursor {
+	c := e.FileCursor
+	if e.awaits != nil {
+		c.Content = state.Fingerprint{}
+	}
+	return c
+}
+
 // observe records how large the file is now, and reports whether it changed.
 func (e *entry) observe(st status) bool {
 	e.changed = st.changed

@@ -136,13 +136,13 @@ func TestReadingWaitsForACheckpointUnlessOneRowNeedsMore(t *testing.T) {
 		if synctest.Wait(); pipe.read.Load() > maxKept+chunkSize {
 			t.Errorf("%d bytes were read ahead", pipe.read.Load())
 		}
-		var all string
+		var all strings.Builder
 		for range 20 {
 			rows, _ := p.commit(nil)
-			all += rows
+			all.WriteString(rows)
 		}
-		if testkit.Must(t, <-p.result); all != short+row {
-			t.Errorf("%d bytes of rows landed", len(all))
+		if testkit.Must(t, <-p.result); all.String() != short+row {
+			t.Errorf("%d bytes of rows landed", all.Len())
 		}
 	})
 }

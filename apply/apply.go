@@ -46,7 +46,8 @@ type Printer struct {
 // Summary counts what one call of Run did.
 type Summary struct {
 	Rows     int64 // read, and not rejected
-	Bytes    int64 // of those rows
+	Bytes    int64 // of those rows, as they were read
+	Filtered int64 // of those rows
 	Parts    int64 // published
 	Rejected int64
 	// RejectDirs are the directories that took rejects.

@@ -35,6 +35,7 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 	a := assembly{runner: r}
 	a.Pipeline = &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
+		Program: r.declared.Program(),
 	}
 	a.env = outputs.Env{Changed: changed.Send}
 	a.sweep()

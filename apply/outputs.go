@@ -60,6 +60,7 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 	parts := func(encoding schema.Encoding, parts schema.Parts) (outputs.Writer, error) {
 		spec.Encoding, spec.Rotation = a.screened(encoding), part.NewRotation(parts.Rotate)
 		spec.UniqueNames, spec.MaxBacklog = parts.UniqueNames, parts.MaxBacklogBytes
+		spec.Partitioned, spec.MaxOpenParts = parts.Partitioned(), parts.MaxOpenParts
 		return part.Resume(record, spec, env, now), nil
 	}
 	switch o := o.(type) {
@@ -106,7 +107,7 @@ func (a *assembly) connectionOf(record state.Output) string {
 func (a *assembly) screened(e schema.Encoding) state.Encoding {
 	frozen := state.Encoding(e)
 	if screen := format.Screen(frozen); screen != nil {
-		a.Screens = append(a.Screens, screen)
+		a.Program.Screens = append(a.Program.Screens, screen)
 	}
 	return frozen
 }

@@ -43,6 +43,7 @@ func (t *tally) addTo(s *Summary, dir state.Dir) {
 		return
 	}
 	rejected := t.last.Rejected - t.first.Rejected
+	s.Filtered += t.last.Filtered - t.first.Filtered
 	s.Rows += t.last.RowsIn - t.first.RowsIn - rejected
 	s.Bytes += t.last.BytesIn - t.first.BytesIn
 	s.Parts += published(t.last) - published(t.first)

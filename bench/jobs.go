@@ -73,6 +73,17 @@ func jobs() (all []job) {
 			name: "Parquet to ndjson", from: nested.in("parquet"),
 			peers: []peer{duck(1, "select * from read_parquet('in')", "format json")},
 		},
+		{
+			name: "keep one row in ten", from: nested, steps: `filter { where = row.level == "error" }`, keeps: `"level":"error"`,
+			peers: []peer{
+				duck(2, wholeRows+" where json->>'level' = 'error'", asLines),
+				fluent(10, tailJSON, "[FILTER]\nname grep\nmatch *\nregex level ^error$\n", toJSONFile),
+			},
+		},
+		{
+			name: "partition by day", from: nested, writing: `partition_by = { day = formatdate("YYYY-MM-DD", parsetime(row.ts)) }`,
+			peers: []peer{duck(2, "select json, (json->>'ts')::timestamp::date as day from read_ndjson_objects('in')", asLines+", partition_by day")},
+		},
 		{name: "2 GB to one Parquet part", from: huge, to: format{"parquet", "snappy"}, memory: 256 * mib},
 	} {
 		all = append(all, c.job())

@@ -13,7 +13,7 @@ import (
 // new part.
 var (
 	selectsFiles = []string{"path", "exclude", "read_strategy"}
-	shapesParts  = []string{"path", "prefix", "format", "compression", "columns", "delimiter", "header", "escape_formulas"}
+	shapesParts  = []string{"path", "prefix", "format", "compression", "columns", "delimiter", "header", "escape_formulas", "partition_by"}
 )
 
 // story gathers the effects of one pipeline's change.

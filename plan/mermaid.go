@@ -57,6 +57,9 @@ func (p *Plan) flow(id string, c Change) string {
 		}
 	}
 	for i, m := range members {
+		if m.Type != "input" && m.Type != "output" {
+			continue // a step is inside the pipeline
+		}
 		text := label(address(&m))
 		action := actions[address(&m)]
 		if m.Connection != "" {

@@ -26,6 +26,9 @@ func snapshot(cfg *schema.Config, key state.Key) *state.Applied {
 		for _, in := range pl.Inputs {
 			b.Blocks = append(b.Blocks, s.input(in))
 		}
+		for _, step := range pl.Steps {
+			b.Blocks = append(b.Blocks, s.block(step.Header()))
+		}
 		for _, out := range pl.Outputs {
 			b.Blocks = append(b.Blocks, s.output(out))
 		}

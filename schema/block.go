@@ -12,9 +12,9 @@ import (
 // Block is what every declared block has, whatever its kind. Its methods name
 // a setting of a nested block with a dot: rotate.max_rows.
 type Block struct {
-	Type  string    // connection, pipeline, input or output
-	Kind  string    // file, s3 and so on; empty for a pipeline
-	Name  string    // the last label
+	Type  string    // connection, pipeline, input, filter, map or output
+	Kind  string    // file, s3 and so on; empty for a pipeline or a step
+	Name  string    // the last label, or the number of a step
 	Range hcl.Range // of the header
 
 	written  []written

@@ -10,11 +10,13 @@ import (
 
 func (o *FileOutput) check(d *decoder) {
 	o.Encoding.check(d)
+	o.Parts.check(d, o.Path, o.Columns)
 	d.checkPath("path", o.Path)
 }
 
 func (o *S3Output) check(d *decoder) {
 	o.Encoding.check(d)
+	o.Parts.check(d, o.Prefix, o.Columns)
 	d.checkPath("prefix", o.Prefix)
 	const advice = "Rows reach the bucket only when their part closes."
 	switch {

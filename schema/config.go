@@ -66,17 +66,18 @@ func (c *Config) Connection(address string) Connection {
 // Redact hides in text every sensitive value that Load came across.
 func (c *Config) Redact(text string) string { return c.redactor.Redact(text) }
 
-// Pipeline merges its inputs and gives every row to each of its outputs.
+// Pipeline merges its inputs, and gives every row that its steps leave to each of its outputs.
 type Pipeline struct {
 	// Block.Name is the label or, under for_each, label["key"].
 	Block
 	Inputs  []Input  // in the order written
+	Steps   []Step   // in the order written, which is that in which they act
 	Outputs []Output // in the order written
 }
 
-// Equal reports whether p and q have the same inputs and outputs, in any order
-// and with the same settings, down to the secrets of their connections. The
-// pipelines' own names do not count.
+// Equal reports whether p and q have the same steps, and the same inputs and
+// outputs in any order, with the same settings down to the secrets of their
+// connections. The pipelines' own names do not count.
 func (p *Pipeline) Equal(q *Pipeline) bool {
 	sameInput := func(a, b Input) bool { return a.Header().SameSettings(b.Header()) }
 	sameOutput := func(a, b Output) bool {
@@ -84,7 +85,8 @@ func (p *Pipeline) Equal(q *Pipeline) bool {
 		other, _ := b.Target()
 		return a.Header().SameSettings(b.Header()) && to.Header().SameSettings(other.Header())
 	}
-	return sameBlocks(p.Inputs, q.Inputs, sameInput) && sameBlocks(p.Outputs, q.Outputs, sameOutput)
+	sameStep := func(a, b Step) bool { return a.Header().SameSettings(b.Header()) }
+	return slices.EqualFunc(p.Steps, q.Steps, sameStep) && sameBlocks(p.Inputs, q.Inputs, sameInput) && sameBlocks(p.Outputs, q.Outputs, sameOutput)
 }
 
 func sameBlocks[B declared](as, bs []B, same func(a, b B) bool) bool {

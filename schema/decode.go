@@ -20,12 +20,12 @@ type decoder struct {
 }
 
 // decode returns the struct that a block of a known kind declares.
-func (l *loader) decode(block *hclsyntax.Block, each *instance) declared {
+func (l *loader) decode(block *hclsyntax.Block, name string, each *instance) declared {
 	k := kindOf(block)
 	into := reflect.New(k.of)
 	result := into.Interface().(declared)
 	d := &decoder{l, result.Header(), each}
-	*d.block = Block{Type: block.Type, Kind: k.name, Name: block.Labels[1], Range: block.DefRange()}
+	*d.block = Block{Type: block.Type, Kind: k.name, Name: name, Range: block.DefRange()}
 	d.block.written = make([]written, 0, len(block.Body.Attributes)+2*len(block.Body.Blocks))
 
 	d.body(block, k.spec, into.Elem())
@@ -44,7 +44,9 @@ func (d *decoder) body(block *hclsyntax.Block, s *spec, into reflect.Value) {
 		target.Set(f.preset)
 		if f.nested != nil {
 			d.nested(block.Body, f, target)
-		} else if attr, ok := block.Body.Attributes[f.name]; ok {
+		} else if attr, ok := block.Body.Attributes[f.name]; ok && f.of == rowExprType {
+			d.rowAttribute(attr, f, target)
+		} else if ok {
 			d.attribute(attr, f, target)
 		}
 		misspelt := slices.Contains(meant, f.name)

@@ -20,6 +20,7 @@ var (
 type scope struct {
 	hcl.EvalContext
 	members     map[string]map[string]cty.Value // by root, then by name
+	supplied    []string                        // further roots, whose values the caller has
 	makesSecret bool                            // it calls a function whose result is sensitive
 }
 
@@ -54,9 +55,10 @@ func literal(expr hclsyntax.Expression) (cty.Value, bool) {
 	return cty.NilVal, false
 }
 
-// scopeOf checks every name in expr, also in a branch that is not taken.
-func (l *loader) scopeOf(expr hclsyntax.Expression, each *instance) (*scope, bool) {
-	s := &scope{members: map[string]map[string]cty.Value{}}
+// scopeOf checks every name in expr, also in a branch that is not taken. It
+// leaves out those that the caller supplies.
+func (l *loader) scopeOf(expr hclsyntax.Expression, each *instance, supplied ...string) (*scope, bool) {
+	s := &scope{supplied: supplied, members: map[string]map[string]cty.Value{}}
 	s.Variables, s.Functions = map[string]cty.Value{}, l.functions
 	ok := true
 	for _, ref := range expr.Variables() {
@@ -82,6 +84,11 @@ func (l *loader) scopeOf(expr hclsyntax.Expression, each *instance) (*scope, boo
 func (l *loader) resolve(s *scope, ref hcl.Traversal, each *instance) bool {
 	root := ref.RootName()
 	switch {
+	case slices.Contains(s.supplied, root):
+		return true
+	case slices.Contains(rowRoots, root):
+		l.errorf(ref[0].SourceRange(), "No row here", "%s is known only in where, set and partition_by. In keep and drop, name a field in quotes: \"user.email\".", root)
+		return false
 	case isEnvName(root):
 		// An unset one is left to the evaluation, so that try can catch it.
 		if v, set := l.env(root); set {
@@ -90,9 +97,10 @@ func (l *loader) resolve(s *scope, ref hcl.Traversal, each *instance) bool {
 		return true
 	case !slices.Contains(roots, root):
 		// The name may be a credential that lacks its quotes, so it is not repeated.
-		advice := "Put text in quotes. A reference starts with " + orList(roots) + ", or is an upper-case name from the environment."
-		if closest(root, roots) != "" && len(ref) > 1 {
-			advice = suggest(root, roots)
+		known := slices.Concat(s.supplied, roots)
+		advice := "Put text in quotes. A reference starts with " + orList(known) + ", or is an upper-case name from the environment."
+		if closest(root, known) != "" && len(ref) > 1 {
+			advice = suggest(root, known)
 		}
 		l.errorf(ref[0].SourceRange(), "Unknown name", "Nothing has this name. %s", advice)
 		return false

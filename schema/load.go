@@ -63,7 +63,7 @@ func Load(dir string, opts Options) (*Config, hcl.Diagnostics) {
 	l.loadVariables(blocks["variable"])
 	l.evaluateLocals()
 	for _, block := range blocks["connection"] {
-		if c, ok := l.decode(block, nil).(Connection); ok {
+		if c, ok := l.decode(block, block.Labels[1], nil).(Connection); ok {
 			l.Connections = append(l.Connections, c)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"kayak/internal/column"
+	"kayak/internal/rowexpr"
 	"kayak/internal/secret"
 	"kayak/internal/testkit"
 	"kayak/schema"
@@ -46,13 +47,13 @@ func TestSettingsReachTheirFields(t *testing.T) {
 					{Name: "ts", Type: column.Type{Kind: column.Timestamp}},
 					{Name: "amount", Type: column.Type{Kind: column.Decimal, Precision: 12, Scale: 2}},
 				}},
-				Parts: schema.Parts{UniqueNames: true, MaxBacklogBytes: 1e6, Rotate: &schema.Rotate{MaxRows: 1000, MaxBytes: 4096, IntervalSecs: 300}},
+				Parts: schema.Parts{MaxOpenParts: 100, UniqueNames: true, MaxBacklogBytes: 1e6, Rotate: &schema.Rotate{MaxRows: 1000, MaxBytes: 4096, IntervalSecs: 300}},
 			},
 			&schema.RollingFileOutput{Connection: disk, Path: "orders.log", Format: "ndjson", FirstLine: "orders", MaxBackupFiles: 3},
 		},
 	}
 	got := c.Pipeline("orders")
-	opts := cmp.Options{cmpopts.IgnoreTypes(schema.Block{}), cmpopts.EquateComparable(secret.Value{})}
+	opts := cmp.Options{cmpopts.IgnoreTypes(schema.Block{}), cmpopts.IgnoreUnexported(schema.Parts{}), cmpopts.EquateComparable(secret.Value{}, rowexpr.Expr{})}
 	if diff := cmp.Diff(want.Inputs, got.Inputs, opts) + cmp.Diff(want.Outputs, got.Outputs, opts); diff != "" {
 		t.Error(diff)
 	}

@@ -1,6 +1,10 @@
 package schema
 
-import "kayak/internal/column"
+import (
+	"kayak/internal/column"
+	"kayak/internal/rowexpr"
+	"kayak/internal/rowexpr/program"
+)
 
 // Output is a *FileOutput, an *S3Output, a *RollingFileOutput or a
 // *SingleFileOutput.
@@ -63,9 +67,13 @@ type Encoding struct {
 
 // Parts holds what file and s3 outputs have in common.
 type Parts struct {
-	UniqueNames     bool    `hcl:"unique_names" default:"false" help:"Put a random id in every part's name."`
-	MaxBacklogBytes int64   `hcl:"max_backlog_bytes" default:"10737418240" zero:"refused" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
-	Rotate          *Rotate `hcl:"rotate" help:"When a part closes. Required for s3."`
+	PartitionBy     rowexpr.Expr `hcl:"partition_by" help:"An object that gives each row a folder NAME=VALUE for each of its names, in the order written."`
+	MaxOpenParts    int          `hcl:"max_open_parts" default:"100" zero:"refused" help:"With partition_by, how many parts may be open. Past that, the least recently used one closes."`
+	UniqueNames     bool         `hcl:"unique_names" default:"false" help:"Put a random id in every part's name."`
+	MaxBacklogBytes int64        `hcl:"max_backlog_bytes" default:"10737418240" zero:"refused" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
+	Rotate          *Rotate      `hcl:"rotate" help:"When a part closes. Required for s3."`
+
+	partitioning program.Partitioning
 }
 
 // Rotate holds the triggers that close a part. Zero turns one off.

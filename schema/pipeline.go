@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -61,10 +62,10 @@ func (l *loader) addPipeline(p *Pipeline) bool {
 	return false
 }
 
-// pipelineParts returns a pipeline's well-formed inputs and outputs, and what
+// pipelineParts returns a pipeline's well-formed blocks, and what
 // checkNames returns.
 func (l *loader) pipelineParts(block *hclsyntax.Block) (parts []*hclsyntax.Block, meant []string) {
-	types := []string{"input", "output"}
+	types := []string{"input", "filter", "map", "output"}
 	meant = l.checkNames(block.Body, []string{"for_each"}, types)
 	seen := map[string]hcl.Range{}
 	for _, part := range block.Body.Blocks {
@@ -73,7 +74,7 @@ func (l *loader) pipelineParts(block *hclsyntax.Block) (parts []*hclsyntax.Block
 			parts = append(parts, part)
 		}
 	}
-	for _, needed := range types {
+	for _, needed := range []string{"input", "output"} {
 		if !slices.Contains(meant, needed) {
 			l.errorf(block.DefRange(), "Pipeline without an "+needed, `Add at least one block such as %s "file" "NAME" { ... }.`, needed)
 		}
@@ -84,7 +85,13 @@ func (l *loader) pipelineParts(block *hclsyntax.Block) (parts []*hclsyntax.Block
 func (l *loader) pipeline(block *hclsyntax.Block, name string, parts []*hclsyntax.Block, each *instance) *Pipeline {
 	p := &Pipeline{Block: Block{Type: "pipeline", Name: name, Range: block.DefRange()}}
 	for _, part := range parts {
-		switch decoded := l.decode(part, each).(type) {
+		name := strconv.Itoa(len(p.Steps) + 1)
+		if len(part.Labels) > 0 {
+			name = part.Labels[1]
+		}
+		switch decoded := l.decode(part, name, each).(type) {
+		case Step:
+			p.Steps = append(p.Steps, decoded)
 		case Input:
 			p.Inputs = append(p.Inputs, decoded)
 		case Output:
@@ -97,9 +104,9 @@ func (l *loader) pipeline(block *hclsyntax.Block, name string, parts []*hclsynta
 
 // expand evaluates a for_each. Its values may be unknown or sensitive, but not its keys.
 func (l *loader) expand(expr hclsyntax.Expression) (instances []instance, known bool) {
-	refuse := func(detail string, args ...any) ([]instance, bool) {
+	refuse := func(detail string, args ...any) (known bool) {
 		l.errorf(expr.Range(), "Invalid for_each", detail, args...)
-		return nil, false
+		return false
 	}
 	v := l.eval(expr, nil, false)
 	switch {
@@ -109,19 +116,19 @@ func (l *loader) expand(expr hclsyntax.Expression) (instances []instance, known 
 	case !v.IsKnown():
 		return nil, false
 	case v.IsNull() || !v.Type().IsSetType() && !isMapping(v):
-		return refuse("for_each takes a map, or a set of strings. Turn a list into a set with toset(...).")
+		return nil, refuse("for_each takes a map, or a set of strings. Turn a list into a set with toset(...).")
 	case v.LengthInt() > maxPipelines:
-		return refuse("It has %d elements, and the limit is %d pipelines.", v.LengthInt(), maxPipelines)
+		return nil, refuse("It has %d elements, and the limit is %d pipelines.", v.LengthInt(), maxPipelines)
 	}
 	for key, value := range v.Elements() {
 		if !key.IsKnown() {
 			return nil, false
 		}
 		if key.IsNull() || key.Type() != cty.String {
-			return refuse("A set for for_each holds only strings. Convert its elements with tostring(...).")
+			return nil, refuse("A set for for_each holds only strings. Convert its elements with tostring(...).")
 		}
 		if k := key.AsString(); len(k) > maxNameBytes || strings.ContainsFunc(k, unicode.IsControl) {
-			return refuse("A key becomes part of a pipeline's name, so it has at most %d bytes and no control character.", maxNameBytes)
+			return nil, refuse("A key becomes part of a pipeline's name, so it has at most %d bytes and no control character.", maxNameBytes)
 		}
 		instances = append(instances, instance{key, value, expr})
 	}

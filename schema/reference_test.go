@@ -19,7 +19,7 @@ const referenceHead = `# Settings
 
 <!-- Generated from the struct tags in schema/ by: go test ./schema -update -->
 
-Every setting of every connection, input and output. [Declarations](declarations.md) describes the language around them.
+Every setting of every connection, input, step and output. [Declarations](declarations.md) describes the language around them.
 
 - A setting that is ` + "`null`" + ` counts as left out.
 - No number may be negative. Seconds may be fractions, down to 0.001.
@@ -31,7 +31,8 @@ func TestSettingsPageIsCurrent(t *testing.T) {
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	for _, k := range kinds {
-		fmt.Fprintf(&page, "\n## %s %q\n\n%s\n\n| setting | type | default | meaning |\n|---|---|---|---|\n", k.blockType, k.name, k.help)
+		title := strings.TrimSuffix(fmt.Sprintf("%s %q", k.blockType, k.name), ` ""`)
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| setting | type | default | meaning |\n|---|---|---|---|\n", title, k.help)
 		writeRows(&page, k.spec)
 	}
 	const path = "../docs/settings.md"
@@ -78,6 +79,8 @@ func typeName(f *field) string {
 		return "reference"
 	case f.of == secretType:
 		return "secret"
+	case f.of == rowExprType:
+		return "[row expression](rows.md)"
 	case f.of == columnsType:
 		return "[columns](declarations.md#columns)"
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"kayak/schema/internal/funcs"
+	"kayak/internal/funcs"
 )
 
 type mark string

@@ -97,11 +97,12 @@ func TestAnEndpointMayBeSensitive(t *testing.T) {
 // leaks returns all that is shown of diags if it has a piece of the password
 // "hunter2" or of the key "AKIAHUNTER2X", and otherwise "".
 func leaks(c *schema.Config, diags hcl.Diagnostics) string {
-	shown := printed(c, diags)
+	pieces := []string{printed(c, diags)}
 	for _, d := range diags {
 		described, _ := json.Marshal(c.Describe(d))
-		shown += string(described) + d.Error()
+		pieces = append(pieces, string(described), d.Error())
 	}
+	shown := strings.Join(pieces, "")
 	if lower := strings.ToLower(shown); strings.Contains(lower, "hunt") || strings.Contains(lower, "nter2") {
 		return shown
 	}

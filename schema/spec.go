@@ -20,6 +20,8 @@ var kinds = []kind{
 	newKind[FileInput]("input", "file", "Follows the files that a glob matches."),
 	newKind[StdinInput]("input", "stdin", "Reads standard input to its end. A configuration has at most one."),
 	newKind[HTTPInput]("input", "http", "Takes rows from POST requests."),
+	newKind[Filter]("filter", "", "Lets through the rows for which a condition holds. See [Rows](rows.md)."),
+	newKind[Map]("map", "", "Sets, keeps and drops fields. See [Rows](rows.md)."),
 	newKind[FileOutput]("output", "file", "Writes parts to a directory."),
 	newKind[S3Output]("output", "s3", "Writes parts to a bucket."),
 	newKind[RollingFileOutput]("output", "rolling_file", "Appends to one file, and rolls it to backups. Its `rotate` takes no `max_rows`."),
@@ -66,9 +68,9 @@ func newKind[T any](blockType, name, help string) kind {
 	return kind{blockType, name, help, newSpec(reflect.TypeFor[T](), "")}
 }
 
-// kindOf returns the kind of a block that has two labels, or nil.
+// kindOf returns the kind of a block that has two labels or needs none, or nil.
 func kindOf(block *hclsyntax.Block) *kind {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return k.blockType == block.Type && k.name == block.Labels[0] })
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.blockType == block.Type && (k.name == "" || k.name == block.Labels[0]) })
 	if i < 0 {
 		return nil
 	}

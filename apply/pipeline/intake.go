@@ -8,12 +8,13 @@ import (
 
 	"kayak/inputs"
 	"kayak/internal/batch"
+	"kayak/internal/rowexpr/program"
 )
 
 // intake runs the inputs, and queues their batches in the order sent while
 // they are decoded side by side. It is the inputs' Sink.
 type intake struct {
-	screens []func(row []byte) error
+	program *program.Program
 	gate    *gate
 	jobs    chan job // closed once every input has returned
 
@@ -35,12 +36,12 @@ func (j job) wait() *batch.Batch {
 	return j.batch
 }
 
-func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []inputs.Input, screens []func([]byte) error) *intake {
+func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []inputs.Input, rows *program.Program) *intake {
 	ctx, cancel := context.WithCancel(ctx)
 	// Enough to keep the cores busy, and few enough to keep memory flat.
 	depth := min(2*runtime.GOMAXPROCS(0), 32)
 	group, running := errgroup.WithContext(ctx)
-	in := &intake{screens: screens, jobs: make(chan job, depth), gate: gate}
+	in := &intake{program: rows, jobs: make(chan job, depth), gate: gate}
 	go func() {
 		select {
 		case <-stop:
@@ -66,7 +67,7 @@ func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
 		return err
 	}
 	j := job{batch: b}
-	if b.Decode != nil || len(in.screens) > 0 {
+	if b.Decode != nil || !in.program.IsEmpty() {
 		j.decoded = make(chan struct{})
 	}
 	select {
@@ -83,12 +84,7 @@ func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
 // decode does all that can reject a row, before any output has seen it.
 func (in *intake) decode(j job) {
 	defer close(j.decoded)
-	if j.batch.Decode != nil {
-		j.batch.Decode(j.batch)
-	}
-	for _, screen := range in.screens {
-		j.batch.Screen(screen)
-	}
+	in.program.Run(j.batch)
 }
 
 // discard waits for the inputs, and tells those that wait why their batches

@@ -1,6 +1,6 @@
 // Package pipeline moves rows from inputs to outputs, exactly once.
 //
-// Batches are decoded on all cores (intake.go) and appended to every output in
+// Batches are decoded and shaped on all cores (intake.go) and appended to every output in
 // the order sent (this file). Meanwhile a commit syncs what has been appended
 // and saves a checkpoint (commit.go), and each output publishes its closed parts.
 package pipeline
@@ -17,6 +17,7 @@ import (
 
 	"kayak/inputs"
 	"kayak/internal/batch"
+	"kayak/internal/rowexpr/program"
 	"kayak/internal/state"
 	"kayak/outputs"
 )
@@ -27,10 +28,9 @@ type Pipeline struct {
 	State      state.Dir
 	Checkpoint *state.Checkpoint // Run keeps it current
 	Inputs     []inputs.Input
-	// Screens refuse the rows that some output cannot hold.
-	Screens []func(row []byte) error
-	Outputs []outputs.Writer
-	Rejects outputs.Writer
+	Program    *program.Program
+	Outputs    []outputs.Writer
+	Rejects    outputs.Writer
 	// Changed is signalled by the writers' outputs.Env.
 	Changed <-chan struct{}
 	// Observe is told of each checkpoint once it is saved, and must not change it.
@@ -69,7 +69,7 @@ func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
 		publishers.Go(func() error { return w.Publish(publishing) })
 	}
 	p.gate.set(sum(p.writers).Full)
-	in := startIntake(publishing, stop, &p.gate, p.Inputs, p.Screens)
+	in := startIntake(publishing, stop, &p.gate, p.Inputs, p.Program)
 
 	err := p.loop(publishing, in)
 	endPublishing()
@@ -141,8 +141,9 @@ func (p *Pipeline) append(b *batch.Batch) error {
 			return err
 		}
 	}
-	p.Checkpoint.RowsIn += int64(len(b.Rows) + len(b.Rejects))
-	p.Checkpoint.BytesIn += int64(len(b.Data))
+	p.Checkpoint.RowsIn += int64(len(b.Rows) + len(b.Rejects) + b.Filtered)
+	p.Checkpoint.Filtered += int64(b.Filtered)
+	p.Checkpoint.BytesIn += int64(len(b.Data) + b.Shrunk)
 	p.Checkpoint.Rejected += int64(len(b.Rejects))
 	p.report(b.Gaps)
 	if b.Advance != nil {

@@ -25,6 +25,7 @@ type Pipeline struct {
 	RowsIn       int64       `json:"rows_in"`
 	RowsLanded   int64       `json:"rows_landed"` // readable in every output
 	RowsRejected int64       `json:"rows_rejected"`
+	RowsFiltered int64       `json:"rows_filtered"`
 	LagBytes     int64       `json:"lag_bytes"`     // of input not yet read
 	WaitingBytes int64       `json:"waiting_bytes"` // read, and not yet in an output
 	LastError    string      `json:"last_error,omitempty"`
@@ -70,7 +71,7 @@ func Read(dir state.Dir) (Report, error) {
 func describe(c *state.Checkpoint, live state.PipelineStatus, running bool) Pipeline {
 	p := Pipeline{
 		Name: c.Pipeline, State: state.Stopped, LastError: live.Error,
-		RowsIn: c.RowsIn, RowsRejected: c.Rejected, Gaps: c.Gaps, Outputs: []Output{},
+		RowsIn: c.RowsIn, RowsRejected: c.Rejected, RowsFiltered: c.Filtered, Gaps: c.Gaps, Outputs: []Output{},
 	}
 	if running {
 		p.State, p.LagBytes = cmp.Or(live.Phase, state.Stopped), live.Lag
@@ -92,6 +93,6 @@ func describe(c *state.Checkpoint, live state.PipelineStatus, running bool) Pipe
 		p.WaitingBytes += waiting.Bytes
 		behind = max(behind, waiting.Rows)
 	}
-	p.RowsLanded = c.RowsIn - c.Rejected - behind
+	p.RowsLanded = c.RowsIn - c.Rejected - c.Filtered - behind
 	return p
 }

@@ -49,6 +49,9 @@ func (p Pipeline) notes() (notes []string) {
 	if p.LastError != "" {
 		notes = append(notes, fmt.Sprintf("%s: last error: %s", p.Name, p.LastError))
 	}
+	if p.RowsFiltered > 0 {
+		notes = append(notes, fmt.Sprintf("%s: the filters left out %d of its rows", p.Name, p.RowsFiltered))
+	}
 	for _, o := range p.Outputs {
 		if o.Stranded {
 			notes = append(notes, fmt.Sprintf("%s: %d rows of %s are stranded: declare its connection again to publish them", p.Name, o.WaitingRows, o.Address))

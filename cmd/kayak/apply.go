@@ -131,6 +131,9 @@ func printSummary(w io.Writer, s *apply.Summary, took time.Duration) {
 	}
 	fmt.Fprintf(w, "\nRead %s (%s), published %s and rejected %s, in %s.\n",
 		count(s.Rows, "row"), humanize.Bytes(uint64(s.Bytes)), count(s.Parts, "part"), count(s.Rejected, "row"), took.Round(time.Millisecond))
+	if s.Filtered > 0 {
+		fmt.Fprintf(w, "Of the rows read, the filters left out %s.\n", humanize.Comma(s.Filtered))
+	}
 	if s.Rejected > 0 {
 		fmt.Fprintf(w, "The rejects, with their reasons, are in %s.\n", strings.Join(s.RejectDirs, ", "))
 	}

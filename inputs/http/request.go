@@ -78,7 +78,7 @@ func (q *request) serve() (int, error) {
 		return 0, err
 	}
 	q.batch = batch.New(q.route.source)
-	q.batch.Whole, q.batch.Done = true, q.done
+	q.batch.Whole, q.batch.Done, q.batch.Request = true, q.done, q
 	if !body.isPooled() {
 		q.batch.Data = body.data[:0] // too large to hold twice
 	}

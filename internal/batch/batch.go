@@ -3,6 +3,8 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"sync"
 
 	"kayak/internal/state"
@@ -20,12 +22,18 @@ const (
 type Batch struct {
 	Source string   // a path, "stdin" or a URL
 	Start  Position // where in the source the batch begins
+	// Request is set if the rows came by HTTP. It is good until Done is called.
+	Request Request
 
 	// Data is ndjson: checked rows, each followed by one newline, and nothing else.
 	Data    []byte
 	Rows    []Row
 	Rejects []Reject
 	Gaps    []state.Gap
+
+	// Filtered counts the rows that Rewrite has filtered out, and Shrunk the
+	// bytes by which it has made good rows smaller, those included.
+	Filtered, Shrunk int
 
 	// Partitions holds, by address, the folders for each output that has
 	// partition_by. It is set last, after all that can reject a row.
@@ -46,6 +54,13 @@ type Batch struct {
 	Done func(error)
 
 	spare []byte
+}
+
+// Request is what row expressions may see of an HTTP request.
+type Request interface {
+	Path() string
+	// Headers has names in lower case, and no credential.
+	Headers() map[string]string
 }
 
 // Partitions tells the folder of each row, for one output.
@@ -130,29 +145,42 @@ func (b *Batch) begin(i int) uint32 {
 	return b.Rows[i-1].End
 }
 
-// Screen rejects each row for which check, given it without its newline,
-// returns an error.
-func (b *Batch) Screen(check func(row []byte) error) {
-	data, rows := b.Data, b.Rows
+// Rewrite puts in the place of each row, given without its newline, what edit
+// returns for it. Nil filters the row out, and an error rejects it as it was.
+func (b *Batch) Rewrite(edit func(row []byte) ([]byte, error)) {
+	data, rows, rejected := b.Data, b.Rows, len(b.Rejects)
 	b.Data, b.Rows = data[:0], rows[:0]
-	begin := uint32(0)
+	begin, inPlace := uint32(0), true
 	for _, r := range rows {
-		row := data[begin : r.End-1]
+		row := data[begin : r.End-1 : r.End-1]
 		begin = r.End
-		if err := check(row); err != nil {
+		edited, err := edit(row)
+		switch {
+		case err != nil:
 			b.Reject(row, int(r.Offset), int(r.Line), err.Error())
-			continue
+		case edited == nil:
+			b.Filtered++
+			b.Shrunk += len(row) + 1
+		default:
+			if inPlace && len(b.Data)+len(edited) >= int(r.End) { // it would overwrite the next row
+				b.Data, b.spare, inPlace = append(b.spare[:0], b.Data...), data, false
+			}
+			b.Shrunk += len(row) - len(edited)
+			b.keep(edited, int(r.Offset), int(r.Line))
 		}
-		b.keep(row, int(r.Offset), int(r.Line))
+	}
+	if 0 < rejected && rejected < len(b.Rejects) {
+		slices.SortStableFunc(b.Rejects, func(x, y Reject) int { return cmp.Compare(x.At.Line, y.At.Line) })
 	}
 }
 
-// keep adds a row that lies at or past the end of Data, in the same buffer.
-// Until something has been dropped, it is in its place already.
+// keep adds a row. One that lies at the end of Data, as each does until
+// something has been dropped, is in its place already.
 func (b *Batch) keep(row []byte, offset, line int) {
-	n := len(b.Data)
-	if b.Data = b.Data[:n+len(row)]; &b.Data[n] != &row[0] {
-		copy(b.Data[n:], row)
+	if n := len(b.Data); n < cap(b.Data) && &b.Data[:n+1][n] == &row[0] {
+		b.Data = b.Data[:n+len(row)]
+	} else {
+		b.Data = append(b.Data, row...)
 	}
 	b.EndRow(offset, line)
 }

@@ -29,6 +29,9 @@ func NewFields(keys []string, restAt int) *Fields {
 	return f
 }
 
+// Normalize has keys found by their text in Unicode's normal form C.
+func (f *Fields) Normalize() { f.keys.Normal = true }
+
 // Pick reads the row that starts at i, and returns the index after its value.
 // Of members with the same key, it picks the last.
 func (f *Fields) Pick(data []byte, i int) int {

@@ -1,6 +1,10 @@
 package jsonrow
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"golang.org/x/text/unicode/norm"
+)
 
 const (
 	// NoIndex is the index of a key that was never added.
@@ -18,6 +22,8 @@ const (
 type Keys struct {
 	// Start stands before an object's first member.
 	Start Cursor
+	// Normal has keys found by their text in Unicode's normal form C.
+	Normal bool
 
 	byText   map[string]*Cursor
 	stranger Cursor // stands for every key that is not remembered
@@ -86,7 +92,9 @@ func (k *Keys) lookUp(at *Cursor, data []byte, i int) (next *Cursor, value int) 
 		return nil, start
 	}
 	key, value := Key(data, start)
-	k.text = AppendText(k.text[:0], key)
+	if k.text = AppendText(k.text[:0], key); k.Normal {
+		k.text = norm.NFC.Bytes(k.text)
+	}
 	if next = k.byText[string(k.text)]; next == nil {
 		if len(k.byText) >= maxRemembered || len(k.text) > maxRememberedLen {
 			k.stranger.Index = NoIndex

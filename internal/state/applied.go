@@ -28,7 +28,7 @@ type Applied struct {
 	Defaults [][]Setting `json:"defaults,omitempty"`
 }
 
-// Block is a connection, a pipeline, an input or an output.
+// Block is a connection, a pipeline, an input, a step or an output.
 type Block struct {
 	Type     string    `json:"type"`
 	Kind     string    `json:"kind,omitempty"`

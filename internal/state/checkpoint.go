@@ -21,9 +21,10 @@ type Checkpoint struct {
 	// Places are the directories that may hold its work in progress.
 	Places []Place `json:"places,omitempty"`
 
-	RowsIn   int64 `json:"rows_in"`  // rejects included
+	RowsIn   int64 `json:"rows_in"`  // rejected and filtered ones included
 	BytesIn  int64 `json:"bytes_in"` // of the good rows
 	Rejected int64 `json:"rejected"`
+	Filtered int64 `json:"filtered,omitempty"`
 	Gaps     []Gap `json:"gaps,omitempty"` // the latest few
 	// LostBytes is the sum of Bytes over all gaps ever.
 	LostBytes int64 `json:"lost_bytes,omitempty"`

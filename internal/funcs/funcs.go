@@ -1,5 +1,5 @@
 // Package funcs holds the functions of the declaration language that depend on
-// their arguments alone. They have Terraform's names and meanings.
+// their arguments alone. All but parsetime have Terraform's names and meanings.
 package funcs
 
 import (
@@ -34,7 +34,7 @@ func All() map[string]function.Function {
 		"coalescelist":    stdlib.CoalesceListFunc,
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
-		"contains":        stdlib.ContainsFunc,
+		"contains":        contains,
 		"csvdecode":       stdlib.CSVDecodeFunc,
 		"dirname":         mapping(path.Dir),
 		"distinct":        stdlib.DistinctFunc,
@@ -61,6 +61,7 @@ func All() map[string]function.Function {
 		"min":             stdlib.MinFunc,
 		"one":             one,
 		"parseint":        stdlib.ParseIntFunc,
+		"parsetime":       parseTime,
 		"pow":             stdlib.PowFunc,
 		"range":           stdlib.RangeFunc,
 		"regex":           stdlib.RegexFunc,

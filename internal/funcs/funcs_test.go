@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"kayak/schema/internal/funcs"
+	"kayak/internal/funcs"
 )
 
 func eval(t *testing.T, text string) (cty.Value, hcl.Diagnostics) {

@@ -47,6 +47,21 @@ var coalesce = function.New(&function.Spec{
 	},
 })
 
+// contains has an answer for a plain null, where cty's gives an unknown value.
+var contains = function.New(&function.Spec{
+	Params: []function.Parameter{
+		{Name: "list", Type: cty.DynamicPseudoType},
+		{Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
+	},
+	Type: function.StaticReturnType(cty.Bool),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if args[1].IsNull() {
+			return stdlib.Contains(args[0], cty.NullVal(cty.String)) // all nulls are equal
+		}
+		return stdlib.Contains(args[0], args[1])
+	},
+})
+
 // lookup takes a null default or none, which cty's does not. A secret under one
 // key does not make the values under the others secret.
 var lookup = function.New(&function.Spec{

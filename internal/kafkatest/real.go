@@ -69,8 +69,8 @@ func (c *Cluster) listen(t testing.TB, listeners []Security) []string {
 	addresses := freeAddresses(t, len(listeners)+2)
 	controller, open := addresses[0], addresses[1]
 	c.addresses[Security{}] = open
-	urls := "CONTROLLER://" + controller + ",PLAINTEXT://" + open
-	protocols := "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT"
+	urls := []string{"CONTROLLER://" + controller, "PLAINTEXT://" + open}
+	protocols := []string{"CONTROLLER:PLAINTEXT", "PLAINTEXT:PLAINTEXT"}
 	settings := []string{
 		"controller.quorum.voters=1@" + controller,
 		"ssl.keystore.type=PEM", "ssl.keystore.location=" + c.brokerFile,
@@ -82,13 +82,13 @@ func (c *Cluster) listen(t testing.TB, listeners []Security) []string {
 		}
 		name := fmt.Sprint("L", i)
 		c.addresses[s] = addresses[i+2]
-		urls += "," + name + "://" + c.addresses[s]
-		protocols += "," + name + ":" + s.protocol()
+		urls = append(urls, name+"://"+c.addresses[s])
+		protocols = append(protocols, name+":"+s.protocol())
 		for _, setting := range s.settings() {
 			settings = append(settings, "listener.name."+strings.ToLower(name)+"."+setting)
 		}
 	}
-	return append(settings, "listeners="+urls, "listener.security.protocol.map="+protocols)
+	return append(settings, "listeners="+strings.Join(urls, ","), "listener.security.protocol.map="+strings.Join(protocols, ","))
 }
 
 func (s Security) protocol() string {

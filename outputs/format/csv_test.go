@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kayak/internal/state"
+	"kayak/internal/testkit/awkward"
 	"kayak/outputs/format/shape"
 )
 
@@ -102,7 +103,7 @@ func TestColumnsStayPutWhenRowShapesAlternate(t *testing.T) {
 		out, inferred = encodeAfter(t, asParquet, rows, before)
 		f := openParquet(t, out)
 		sameText(t, "{id:INT64 kind:STRING x:INT64 amount:DOUBLE}", f.root.String())
-		sameRows(t, decodeLines(t, rows), f.rows())
+		awkward.SameRows(t, awkward.DecodeLines(t, rows), f.rows())
 		if before != nil {
 			sameText(t, string(before), string(inferred))
 		}

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"math/big"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -100,63 +98,6 @@ func duckdb(t *testing.T, statements string) string {
 		t.Fatalf("duckdb: %v: %s", err, &stderr)
 	}
 	return strings.TrimSuffix(string(out), "\n")
-}
-
-// exact is a number, spelt in only one way.
-type exact string
-
-func exactly(number string) exact {
-	n, _ := new(big.Rat).SetString(number)
-	return exact(n.RatString())
-}
-
-// decode returns a value with exact numbers, and without null members, since
-// no column tells those from missing ones.
-func decode(t *testing.T, text string) any {
-	t.Helper()
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	testkit.Must(t, decoder.Decode(&value))
-	return normalise(value)
-}
-
-func normalise(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		return exactly(string(v))
-	case []any:
-		for i := range v {
-			v[i] = normalise(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			if v[key] = normalise(v[key]); v[key] == nil {
-				delete(v, key)
-			}
-		}
-	}
-	return value
-}
-
-func decodeLines(t *testing.T, rows string) (values []any) {
-	t.Helper()
-	for row := range strings.Lines(rows) {
-		values = append(values, decode(t, row))
-	}
-	return values
-}
-
-func sameRows(t *testing.T, want, got []any) {
-	t.Helper()
-	if len(got) != len(want) {
-		t.Fatalf("got %d rows, want %d", len(got), len(want))
-	}
-	for i := range want {
-		if !reflect.DeepEqual(want[i], got[i]) {
-			t.Fatalf("row %d (-want +got):\n%s", i, cmp.Diff(want[i], got[i]))
-		}
-	}
 }
 
 func sameText(t *testing.T, want, got string) {

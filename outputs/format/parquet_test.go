@@ -11,6 +11,7 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"kayak/internal/testkit/awkward"
 	"kayak/internal/testkit/rowgen"
 	"kayak/outputs/format/shape"
 )
@@ -63,7 +64,7 @@ func TestParquetInfersTheNarrowestTypeThatLosesNothing(t *testing.T) {
 		if got := f.root.fields[0].String(); got != c.want {
 			t.Errorf("%.60q: got %s, want %s", c.values, got, c.want)
 		}
-		sameRows(t, decodeLines(t, rows), f.rows())
+		awkward.SameRows(t, awkward.DecodeLines(t, rows), f.rows())
 	}
 }
 
@@ -80,7 +81,7 @@ func TestParquetTypesCarryOverAndOnlyWiden(t *testing.T) {
 		out, inferred = encodeAfter(t, asParquet, part.rows, inferred)
 		f := openParquet(t, out)
 		sameText(t, part.want, f.root.String())
-		sameRows(t, decodeLines(t, part.rows), f.rows())
+		awkward.SameRows(t, awkward.DecodeLines(t, part.rows), f.rows())
 	}
 }
 
@@ -106,7 +107,7 @@ func TestParquetKeepsWhatComesLongAfterTheFirstRows(t *testing.T) {
 		f := openParquet(t, encode(t, asParquet, usual+late+"\n"))
 		sameText(t, want, f.root.String())
 		rows := f.rows()
-		sameRows(t, decodeLines(t, usual[:strings.IndexByte(usual, '\n')+1]+late), slices.Delete(rows, 1, 2200))
+		awkward.SameRows(t, awkward.DecodeLines(t, usual[:strings.IndexByte(usual, '\n')+1]+late), slices.Delete(rows, 1, 2200))
 	}
 }
 
@@ -114,7 +115,7 @@ func TestParquetKeepsMembersPastTheColumnLimit(t *testing.T) {
 	rows := ndjson(members("a", shape.MaxColumns-1), `{"o":{"x":1}}`, `{"o":{"y":2},"a0":5,"late":[1]}`)
 	f := openParquet(t, encode(t, asParquet, rows))
 	sameText(t, "[INT64 JSON JSON]", fmt.Sprint(f.root.fields[shape.MaxColumns-2:]))
-	sameRows(t, decodeLines(t, rows), f.rows())
+	awkward.SameRows(t, awkward.DecodeLines(t, rows), f.rows())
 }
 
 func TestParquetCutsAHugeRowIntoPages(t *testing.T) {
@@ -134,7 +135,7 @@ func TestParquetUsesADictionaryOnlyWhereValuesRepeat(t *testing.T) {
 		got = append(got, slices.Contains(c.MetaData.Encoding, meta.RLEDictionary))
 	}
 	sameText(t, "[false true true]", fmt.Sprint(got))
-	sameRows(t, decodeLines(t, rows.String()), f.rows())
+	awkward.SameRows(t, awkward.DecodeLines(t, rows.String()), f.rows())
 }
 
 func TestParquetStatesBoundsAndNulls(t *testing.T) {

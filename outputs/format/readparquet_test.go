@@ -14,6 +14,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"kayak/internal/testkit"
+	"kayak/internal/testkit/awkward"
 )
 
 // A parquetFile is read with parquet-go as far as values and their levels, and
@@ -79,7 +80,7 @@ func (f *parquetField) String() string {
 	return f.Type.V.String()
 }
 
-// rows returns the rows as decode would, with the extra column put back.
+// rows returns the rows as awkward.Decode would, with the extra column put back.
 func (f *parquetFile) rows() (rows []any) {
 	for _, group := range f.RowGroups() {
 		reader := group.Rows()
@@ -160,18 +161,18 @@ func (f *parquetFile) scalar(field *parquetField, v parquet.Value) any {
 	case parquet.Boolean:
 		return v.Boolean()
 	case parquet.Double:
-		return exactly(strconv.FormatFloat(v.Double(), 'g', -1, 64))
+		return awkward.Exactly(strconv.FormatFloat(v.Double(), 'g', -1, 64))
 	case parquet.FixedLenByteArray:
 		n := new(big.Int).SetBytes(v.ByteArray())
 		if v.ByteArray()[0] >= 0x80 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), 128))
 		}
-		return exact(n.String())
+		return awkward.Number(n.String())
 	case parquet.ByteArray:
 		if field.String() == "JSON" {
-			return decode(f.t, string(v.ByteArray()))
+			return awkward.Decode(f.t, string(v.ByteArray()))
 		}
 		return string(v.ByteArray())
 	}
-	return exact(v.String())
+	return awkward.Number(v.String())
 }

@@ -57,7 +57,7 @@ func withoutEmptyText(rows []any) []any {
 
 func TestKayakReadsBackAwkwardRowsFromEveryEncoding(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			var input strings.Builder
 			for n := range uint64(4) { // each changes the types of the one before

@@ -118,6 +118,16 @@ func TestParquetKeepsMembersPastTheColumnLimit(t *testing.T) {
 	awkward.SameRows(t, awkward.DecodeLines(t, rows), f.rows())
 }
 
+func TestParquetKeepsRunsOfNullObjectsInOrder(t *testing.T) {
+	var rows strings.Builder
+	for run := range 70 {
+		for _, value := range []string{`{"a":{"b":1},"c":[{"d":2}]}`, "null", `{}`, `{"a":null,"c":[null,null,{}]}`, `{"c":[]}`} {
+			rows.WriteString(strings.Repeat(`{"v":`+value+"}\n", run%(len(value)+30)))
+		}
+	}
+	awkward.SameRows(t, awkward.DecodeLines(t, rows.String()), openParquet(t, encode(t, asParquet, rows.String())).rows())
+}
+
 func TestParquetCutsAHugeRowIntoPages(t *testing.T) {
 	rows := ndjson(`{"a":[1]}`, `{"a":[`+strings.Repeat("1,22,null,", 100_000)+`3]}`, `{"a":[4]}`)
 	got := duckdb(t, "select len(a), list_sum(a) from '"+encodeFile(t, asParquet, rows)+"'")

@@ -14,9 +14,11 @@ import (
 
 const (
 	// A page closes at this many bytes of values, or less when columns are so
-	// many that their open pages would pass maxOpenBytes.
+	// many that a worker's open pages would pass maxOpenBytes.
 	maxPageBytes = 256 << 10
 	maxOpenBytes = 8 << 20
+	// A dictionary, with its table, may take the memory of this many pages.
+	dictionaryPages = 4
 	// maxPageEntries bounds a page that is mostly nulls.
 	maxPageEntries = 1 << 20
 )
@@ -42,12 +44,11 @@ type columnWriter struct {
 	bounds     bounds
 }
 
-func newColumnWriter(l leaf, maxRep, maxDef uint8, columns int, p *pager) *columnWriter {
-	pageBytes := min(maxPageBytes, maxOpenBytes/columns)
+func newColumnWriter(l leaf, maxRep, maxDef uint8, p *pager) *columnWriter {
 	return &columnWriter{
 		leaf: l, pager: p,
 		reps: levels{max: maxRep}, defs: levels{max: maxDef},
-		pageBytes: pageBytes, dictionary: dictionary{maxBytes: 4 * pageBytes},
+		pageBytes: min(maxPageBytes, p.share), dictionary: dictionary{maxBytes: dictionaryPages * min(2*maxPageBytes, p.share)},
 	}
 }
 

@@ -17,7 +17,7 @@ type dictionary struct {
 	ends     []uint32 // of each value
 	slots    []slot   // a power of two of them, at most half in use
 	seen     int      // values looked up
-	maxBytes int      // of values
+	maxBytes int      // of memory
 }
 
 type slot struct {
@@ -72,7 +72,7 @@ func (d *dictionary) index(dst []int32, values []byte, width int) ([]int32, bool
 		}
 		number := d.slots[i].number
 		if number == 0 {
-			if len(d.values)+n > d.maxBytes || d.seen >= trialValues && d.mostlyDistinct() {
+			if d.isFull(n) || d.seen >= trialValues && d.mostlyDistinct() {
 				d.values, d.ends = d.values[:size], d.ends[:count]
 				return dst, false
 			}
@@ -83,6 +83,10 @@ func (d *dictionary) index(dst []int32, values []byte, width int) ([]int32, bool
 	// A first page too short for the trial is judged on what it has.
 	return dst, count > 0 || d.seen > 0 && !d.mostlyDistinct()
 }
+
+// isFull reports whether n more bytes of values would take too much memory. Each
+// value also needs two slots and an end.
+func (d *dictionary) isFull(n int) bool { return len(d.values)+n+(2*16+4)*d.len() > d.maxBytes }
 
 func (d *dictionary) mostlyDistinct() bool { return d.len()*10 > d.seen*9 }
 
@@ -132,7 +136,7 @@ func (d *dictionary) insert(i int, s slot, value []byte) int32 {
 	d.ends = append(d.ends, uint32(len(d.values)))
 	s.number = int32(d.len())
 	// Each collision is a branch guessed wrong, so a small table is kept sparse.
-	if d.slots[i] = s; 2*d.len() > len(d.slots) || 16*d.len() > len(d.slots) && len(d.slots) < d.maxBytes/256 {
+	if d.slots[i] = s; 2*d.len() > len(d.slots) || 16*d.len() > len(d.slots) && len(d.slots) < d.maxBytes/512 {
 		d.grow()
 	}
 	return s.number

@@ -27,7 +27,7 @@ type shredder struct {
 }
 
 func newShredder(s *schema, codec codec) *shredder {
-	sh := &shredder{schema: s, pager: &pager{codec: codec}}
+	sh := &shredder{schema: s, pager: &pager{codec: codec, share: maxOpenBytes / len(s.leaves)}}
 	sh.root = sh.newNode(s.row, 0, 0)
 	if s.picksFields() {
 		sh.picker = jsonrow.NewFields(s.row.Keys(), s.extra)
@@ -47,7 +47,7 @@ func (sh *shredder) newNode(f *shape.Field, rep, def uint8) *node {
 	if f.Kind == shape.List {
 		n.rep, n.element = rep+1, sh.newNode(f.Element, rep+1, def+2)
 	} else if n.fields == nil {
-		n.column = newColumnWriter(sh.schema.leaves[len(sh.columns)], rep, def, len(sh.schema.leaves), sh.pager)
+		n.column = newColumnWriter(sh.schema.leaves[len(sh.columns)], rep, def, sh.pager)
 		sh.columns = append(sh.columns, n.column)
 	}
 	return n

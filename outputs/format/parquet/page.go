@@ -20,6 +20,7 @@ import (
 // shredder share it, and its buffers.
 type pager struct {
 	codec codec
+	share int // of maxOpenBytes, for each column
 	// err is the first failure of a library. None is expected of one that writes
 	// to memory, so it is looked at once in a while and not for each value.
 	err error

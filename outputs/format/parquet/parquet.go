@@ -17,10 +17,11 @@ import (
 
 // These sizes bound the memory of one part.
 const (
-	maxWorkers    = 8
-	maxGroupBytes = 32 << 20  // of rows in one row group
-	maxBusyBytes  = 128 << 20 // of rows in all the row groups being built
-	minGroupBytes = 4 << 20   // below which a group is not cut to share the work
+	maxWorkers     = 8
+	maxBusyColumns = 800       // of all workers, unless there are only two
+	maxGroupBytes  = 32 << 20  // of rows in one row group
+	maxBusyBytes   = 128 << 20 // of rows in all the row groups being built
+	minGroupBytes  = 4 << 20   // below which a group is not cut to share the work
 )
 
 // Encode writes rows to w, and returns the columns for the next part.
@@ -29,42 +30,32 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 	if err != nil {
 		return nil, err
 	}
-	p := newPart(rows, codec)
 	if len(enc.Columns) > 0 {
-		return inferred, p.write(ctx, w, declaredSchema(enc.Columns))
+		return inferred, write(ctx, w, rows, declaredSchema(enc.Columns), codec)
 	}
 
 	s, err := shape.Load(inferred, true)
 	if err != nil {
 		return nil, err
 	}
-	err = s.Fit(ctx, w, rows, func(w io.Writer, row *shape.Field) error { return p.write(ctx, w, inferredSchema(row)) })
+	err = s.Fit(ctx, w, rows, func(w io.Writer, row *shape.Field) error {
+		return write(ctx, w, rows, inferredSchema(row), codec)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return s.Save()
 }
 
-// part is the rows to write, and how they are cut into row groups.
-type part struct {
-	rows            *io.SectionReader
-	all             chunk.Range
-	groups, workers int
-	codec           codec
-}
+func write(ctx context.Context, w io.Writer, rows *io.SectionReader, s *schema, codec codec) error {
+	all := chunk.Range{To: rows.Size()}
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers, max(2, maxBusyColumns/len(s.leaves)), max(1, int(all.To/minGroupBytes)))
+	// Each worker gets as many row groups as the others.
+	groups := workers * all.Count(min(workers*maxGroupBytes, maxBusyBytes))
 
-func newPart(rows *io.SectionReader, codec codec) *part {
-	p := &part{rows: rows, all: chunk.Range{To: rows.Size()}, codec: codec}
-	p.workers = min(runtime.GOMAXPROCS(0), maxWorkers, max(1, int(rows.Size()/minGroupBytes)))
-	// Each worker gets as many groups as the others.
-	p.groups = p.workers * p.all.Count(min(p.workers*maxGroupBytes, maxBusyBytes))
-	return p
-}
-
-func (p *part) write(ctx context.Context, w io.Writer, s *schema) error {
 	f := newFile(w)
-	err := chunk.InOrder(ctx, p.groups, p.workers, func() chunk.Worker {
-		return &builder{part: p, file: f, shredder: newShredder(s, p.codec), reader: chunk.Reader{Part: p.rows}}
+	err := chunk.InOrder(ctx, groups, workers, func() chunk.Worker {
+		return &builder{all: all, groups: groups, file: f, shredder: newShredder(s, codec), reader: chunk.Reader{Part: rows}}
 	})
 	if err != nil {
 		return err
@@ -76,7 +67,8 @@ func (p *part) write(ctx context.Context, w io.Writer, s *schema) error {
 const readBytes = 128 << 10
 
 type builder struct {
-	*part
+	all      chunk.Range
+	groups   int
 	file     *file
 	shredder *shredder
 	reader   chunk.Reader

@@ -28,6 +28,13 @@ type node struct {
 	objects int   // how many it has had
 	runRep  uint8 // the repetition level of all those whose nulls are owed
 	filled  int   // how many of its parent's objects this field has an entry for
+	absent  nulls // of the object itself, since its last value
+}
+
+// nulls is a run of entries that are defined up to def.
+type nulls struct {
+	rep, def uint8
+	count    int
 }
 
 // add takes the value that starts at i, and returns the index after it.
@@ -99,7 +106,7 @@ func (n *node) addList(data []byte, i int, rep uint8) int {
 }
 
 func (n *node) addObject(data []byte, start int, rep uint8) int {
-	if rep != n.runRep {
+	if rep != n.runRep || n.absent.count > 0 {
 		n.settle()
 		n.runRep = rep
 	}
@@ -144,7 +151,11 @@ func (n *node) settle() {
 		if field.filled < n.objects {
 			n.catchUp(field)
 		}
+		if n.absent.count > 0 {
+			field.addNulls(n.absent.rep, n.absent.def, n.absent.count)
+		}
 	}
+	n.absent.count = 0
 }
 
 // addNulls gives each column below n entries that are defined up to def.
@@ -154,11 +165,11 @@ func (n *node) addNulls(rep, def uint8, count int) {
 		n.column.addNulls(rep, def, count)
 	case n.element != nil:
 		n.element.addNulls(rep, def, count)
+	case n.absent.rep == rep && n.absent.def == def:
+		n.absent.count += count
 	default:
 		n.settle()
-		for _, field := range n.fields {
-			field.addNulls(rep, def, count)
-		}
+		n.absent = nulls{rep, def, count}
 	}
 }
 

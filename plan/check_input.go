@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kayak/inputs/file"
+	"kayak/internal/parallel"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
 	"kayak/schema"
@@ -24,11 +25,9 @@ func (p *planner) surveyInputs() {
 	if p.Offline {
 		return
 	}
-	// This fails only without a working directory, which the checks report.
-	stateDir, _ := filepath.Abs(string(p.State))
-	surveyor := file.Surveyor{StateDir: stateDir}
+	surveyor := file.Surveyor{StateDir: p.realPath(string(p.State))}
 	surveys := make([][]file.Found, len(p.checked))
-	inParallel(len(p.checked), func(i int) {
+	parallel.For(len(p.checked), func(i int) {
 		var cursors state.Cursors
 		if c := p.checkpoints[p.checked[i].Name]; c != nil {
 			cursors = c.Cursors

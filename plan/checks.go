@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"runtime"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"kayak/internal/parallel"
 	"kayak/schema"
 )
 
@@ -38,7 +38,7 @@ type check struct {
 func (p *planner) runChecks(stores *stores) {
 	checks := p.listChecks(stores)
 	verdicts := make([]verdict, len(checks))
-	inParallel(len(checks), func(i int) { verdicts[i] = checks[i].ask() })
+	parallel.For(len(checks), func(i int) { verdicts[i] = checks[i].ask() })
 	for i, c := range checks {
 		p.report(c.address, c.subject, c.at, verdicts[i])
 	}
@@ -101,20 +101,6 @@ func (p *planner) report(address, subject string, at hcl.Range, v verdict) {
 	default:
 		p.warn(at, v.summary, v.detail)
 	}
-}
-
-// inParallel calls f with each number below n, on all cores.
-func inParallel(n int, f func(i int)) {
-	var wg sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for first := range workers {
-		wg.Go(func() {
-			for i := first; i < n; i += workers {
-				f(i)
-			}
-		})
-	}
-	wg.Wait()
 }
 
 // memo answers each distinct question once, whoever asks it.

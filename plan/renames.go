@@ -16,10 +16,15 @@ import (
 // place, what a pipeline that goes has landed.
 func (p *planner) refuseRenames() {
 	gone := map[string][]*block{} // by the places that they wrote to
+	// A plain rename keeps its glob, which saves comparing it with all that go.
+	byGlob := map[[2]string][]*block{}
 	for _, c := range p.plan.Changes {
 		if c.Action == Destroy {
 			for _, place := range p.accumulating(c.old) {
 				gone[place] = append(gone[place], c.old)
+				if key := [2]string{place, firstGlob(c.old)}; key[1] != "" {
+					byGlob[key] = append(byGlob[key], c.old)
+				}
 			}
 		}
 	}
@@ -29,17 +34,28 @@ func (p *planner) refuseRenames() {
 		}
 		for _, place := range p.accumulating(c.new) {
 			pl := p.cfg.Pipeline(c.new.Name)
-			i := slices.IndexFunc(gone[place], func(old *block) bool { return p.readSame(old, c.new, pl) })
+			suspects := byGlob[[2]string{place, firstGlob(c.new)}]
+			if suspects == nil {
+				suspects = gone[place]
+			}
+			i := slices.IndexFunc(suspects, func(old *block) bool { return p.readSame(old, c.new, pl) })
 			if i < 0 {
 				continue
 			}
 			p.refuse(pl.Range, "Pipeline renamed without a moved block", fmt.Sprintf(
 				"%s goes, and %s reads the same input into the same place. It would start without the old cursors, and rows would land twice. "+
 					"To keep its place, add:\n\n  moved {\n    from = %[1]s\n    to   = %[2]s\n  }\n\n"+
-					"To start afresh on purpose, apply the removal first and the new pipeline after it.", address(gone[place][i]), c.Address))
+					"To start afresh on purpose, apply the removal first and the new pipeline after it.", address(suspects[i]), c.Address))
 			break
 		}
 	}
+}
+
+func firstGlob(pipeline *block) string {
+	if i := slices.IndexFunc(pipeline.Blocks, func(b block) bool { return b.Glob != "" }); i >= 0 {
+		return pipeline.Blocks[i].Glob
+	}
+	return ""
 }
 
 // accumulating returns the places where a pipeline adds to what is there.

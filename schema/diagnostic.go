@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -55,7 +56,9 @@ func (c *Config) Describe(d *hcl.Diagnostic) Diagnostic {
 }
 
 // WriteDiagnostics prints each diagnostic with its place, snippet and detail.
-func (c *Config) WriteDiagnostics(w io.Writer, diags hcl.Diagnostics, color bool) {
+func (c *Config) WriteDiagnostics(to io.Writer, diags hcl.Diagnostics, color bool) {
+	w := bufio.NewWriter(to)
+	defer w.Flush()
 	for _, diag := range diags {
 		d := c.Describe(diag)
 		label, tint, bold, reset := "Error", "\x1b[31m", "\x1b[1m", "\x1b[0m"

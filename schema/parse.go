@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kayak/internal/parallel"
 )
 
 const maxSyntaxErrors = 10 // of one file
@@ -66,20 +68,24 @@ func parse(name string, data []byte) (*file, hcl.Diagnostics) {
 	return f, rootCauses(diags)
 }
 
-// parseByBlock parses text in pieces that end with an unindented brace, which
-// takes a third of the time that a large file takes whole. It returns nil if a
-// piece is not a sound run of blocks, as when a heredoc has such a line.
+// parseByBlock parses text in pieces that end with an unindented brace, on all
+// cores. Even on one, that takes a third of the time that a large file takes
+// whole. It returns nil if a piece is not a sound run of blocks, as when a
+// heredoc has such a line.
 func parseByBlock(text []byte, name string) *hclsyntax.Body {
-	whole, start := &hclsyntax.Body{}, hcl.InitialPos
-	for piece := range bytes.SplitAfterSeq(text, []byte("\n}\n")) {
-		body, _ := parseBody(piece, name, start)
+	pieces := bytes.SplitAfter(text, []byte("\n}\n"))
+	starts, bodies := []hcl.Pos{hcl.InitialPos}, make([]*hclsyntax.Body, len(pieces))
+	for i, piece := range pieces {
+		starts = append(starts, hcl.Pos{Line: starts[i].Line + bytes.Count(piece, []byte("\n")), Column: 1, Byte: starts[i].Byte + len(piece)})
+	}
+	parallel.For(len(pieces), func(i int) { bodies[i], _ = parseBody(pieces[i], name, starts[i]) })
+	whole := &hclsyntax.Body{}
+	for i, body := range bodies {
 		// The lexer would skip a byte-order mark at the start of any piece.
-		if body == nil || len(body.Attributes) > 0 || bytes.HasPrefix(piece, []byte("\ufeff")) {
+		if body == nil || len(body.Attributes) > 0 || bytes.HasPrefix(pieces[i], []byte("\ufeff")) {
 			return nil
 		}
 		whole.Blocks = append(whole.Blocks, body.Blocks...)
-		start.Byte += len(piece)
-		start.Line += bytes.Count(piece, []byte("\n"))
 	}
 	return whole
 }

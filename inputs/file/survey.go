@@ -26,7 +26,7 @@ type Found struct {
 // Surveyor looks at the inputs of many pipelines at one moment, and lists each
 // directory once for all of them. Any goroutine may use it.
 type Surveyor struct {
-	StateDir string
+	StateDir string // free of links
 
 	listings sync.Map // by directory
 }
@@ -38,8 +38,8 @@ func (sv *Surveyor) readDir(dir string) ([]fs.DirEntry, error) {
 
 // Survey reports on each of a pipeline's file blocks, in order, and changes nothing.
 func (sv *Surveyor) Survey(ins []*schema.FileInput, cursors state.Cursors) []Found {
-	t := newTracker(ins, cursors, sv.StateDir, usualTiming)
-	t.readDir = sv.readDir
+	t := newTracker(ins, cursors, "", usualTiming)
+	t.stateDir, t.readDir = sv.StateDir, sv.readDir
 	s := t.scan(time.Now())
 	all := make([]Found, len(ins))
 	for i, g := range t.globs {

@@ -33,6 +33,16 @@ func (d *Decoder) cutCSV(b *batch.Batch, w *window, p *state.Progress) (int, err
 		}
 	}
 	s := d.sheet(p)
+	b.Decode = s.decode
+	for count := s.batchRows(); ; count *= 2 {
+		some := w.data[:firstLines(w.data, count)]
+		if len(some) == len(w.data) {
+			break
+		}
+		if n := s.delimiter.wholeRecords(some, false); n > 0 {
+			return n, nil
+		}
+	}
 	n := s.delimiter.wholeRecords(w.data, w.end == Final)
 	if rest := w.data[n:]; w.end == Paused && s.parses(rest) {
 		n = len(w.data)
@@ -42,8 +52,17 @@ func (d *Decoder) cutCSV(b *batch.Batch, w *window, p *state.Progress) (int, err
 		// Any number of rows may lie behind it, so this is more than a last line.
 		return 0, lineError(p.Line, "a quote is not closed before the end: repair the file, or wait until it is written")
 	}
-	b.Decode = s.decode
 	return n, nil
+}
+
+// batchRows returns how many rows suit a batch, given that each repeats the
+// names of the columns.
+func (s *sheet) batchRows() int {
+	size := 0
+	for _, f := range s.fields {
+		size += len(f.key) + len("null,")
+	}
+	return min(maxRows, 1+batch.Size/size)
 }
 
 func (d *Decoder) sheet(p *state.Progress) *sheet {

@@ -26,6 +26,9 @@ type Source interface {
 	Size() int64
 }
 
+// maxRows bounds a batch of tiny rows, since each may become a far larger reject.
+const maxRows = 16 << 10
+
 // End says what may follow the last byte that a source has now.
 type End int
 

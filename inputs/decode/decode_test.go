@@ -95,6 +95,21 @@ func TestARowPastTheLimitIsOneReject(t *testing.T) {
 	})
 }
 
+func TestABatchStaysSmallThoughItsRowsGrow(t *testing.T) {
+	for format, content := range map[string]string{
+		"ndjson":    strings.Repeat("x\n", batch.Size/8),
+		"container": strings.Repeat("x\n", batch.Size/8),
+		"json":      "[" + strings.Repeat("x,", batch.Size/8-1) + "x]",
+		"csv":       strings.Repeat("a", 100) + "\n" + strings.Repeat("1\n", batch.Size/8),
+	} {
+		var r result
+		r.read(t, settings(format), content, Final)
+		if n := countLines([]byte(r.rows)) + len(r.rejects); n != batch.Size/8 || r.mostRejects > maxRows || r.mostBytes > 2*batch.Size {
+			t.Errorf("%s: %d rows, in batches of up to %d rejects and %d bytes", format, n, r.mostRejects, r.mostBytes)
+		}
+	}
+}
+
 func TestARejectTellsWhereItsRowIs(t *testing.T) {
 	for content, offset := range map[string]int64{"\ufeff1\r\n\r\nbad\r\n": 8, utf16("\ufeff1\r\n\r\nbad\r\n"): 12} {
 		var r result

@@ -31,6 +31,8 @@ type result struct {
 	rejects []batch.Reject
 	at      state.Progress
 	err     error
+
+	mostRejects, mostBytes int // in one batch
 }
 
 // read carries on from r.at to the end of content, by way of a checkpoint.
@@ -54,6 +56,7 @@ func (r *result) read(t testing.TB, s schema.Decoding, content string, end End) 
 			t.Fatalf("%d rows for %q", len(b.Rows), b.Data)
 		}
 		r.rows, r.rejects = r.rows+string(b.Data), append(r.rejects, b.Rejects...)
+		r.mostRejects, r.mostBytes = max(r.mostRejects, len(b.Rejects)), max(r.mostBytes, len(b.Data))
 		b.Release()
 	}
 }

@@ -23,7 +23,7 @@ func cutJSON(b *batch.Batch, w *window, p *state.Progress) (int, error) {
 		i    int
 	)
 scan:
-	for i < len(w.data) {
+	for i < len(w.data) && len(rows) < maxRows {
 		switch c := w.data[i]; {
 		case isSpace(c):
 			p.Unended = p.Unended && c != '\n'

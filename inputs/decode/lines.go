@@ -105,11 +105,31 @@ func endSkip(b *batch.Batch, p *state.Progress, offset int64, reason string) {
 
 // wholeLines returns the length of the lines in w that may be taken.
 func (w *window) wholeLines(parses func(line []byte) bool) int {
+	if n := firstLines(w.data, maxRows); n < len(w.data) {
+		w.last, w.end = false, Open
+		return n
+	}
 	n := bytes.LastIndexByte(w.data, '\n') + 1
 	if last := w.data[n:]; w.end == Final || w.end == Paused && (isBlank(last) || parses(last)) {
 		return len(w.data)
 	}
 	return n
+}
+
+// firstLines returns the length of the first count lines, or of all data.
+func firstLines(data []byte, count int) (n int) {
+	const stride = 4 << 10
+	for ; n < len(data); n += stride {
+		found := countLines(data[n:min(n+stride, len(data))])
+		if found >= count {
+			break
+		}
+		count -= found
+	}
+	for ; count > 0 && n < len(data); count-- {
+		n = endOfLine(data, n) + 1
+	}
+	return min(n, len(data))
 }
 
 // place is where a line begins in a window.

@@ -75,12 +75,6 @@ func compareHead(head []byte, f state.Fingerprint) likeness {
 	return same
 }
 
-// headOf returns the part of f that can be compared without reading far.
-func headOf(f state.Fingerprint) state.Fingerprint {
-	f.Length, f.Tail = min(f.Length, markSize), f.Head
-	return f
-}
-
 // readMark returns as much as c has of the markSize bytes before end.
 func readMark(c io.ReaderAt, buffer *[markSize]byte, end int64) ([]byte, error) {
 	size := min(end, markSize)

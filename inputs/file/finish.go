@@ -13,7 +13,7 @@ func (t *tail) end(e *entry, st status, now time.Time) decode.End {
 	switch {
 	case st.size > e.Size:
 		return decode.Open
-	case isFinished && (e.Unread == 0 && !e.HasPending() || !t.awaited()[e]): // a copy may have the rest of the line
+	case isFinished && (e.Unread == 0 && !e.HasPending() || e.awaitedBy == 0): // a copy may have the rest of the line
 		return decode.Final
 	case t.env.Once && e.glob.ReadStrategy == schema.ReadEarliest: // no later run carries on from here
 		return decode.Final

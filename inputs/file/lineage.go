@@ -1,6 +1,7 @@
 package file
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -22,27 +23,19 @@ func (t *tracker) index() {
 	}
 }
 
-// relatives returns the entries that e, whose content is c, may be a copy of by
-// its name and its start.
-func (t *tracker) relatives(e *entry, c content) (all []*entry, _ error) {
-	buffer := marks.Get().(*[markSize]byte)
-	defer marks.Put(buffer)
-	head, err := readMark(c, buffer, markSize)
-	var seen []string
-	for _, path := range []string{e.Path, e.Origin} {
-		for s := range stems(path) {
-			if slices.Contains(seen, s) {
-				continue
-			}
-			seen = append(seen, s)
+// relatives yields the entries that e may, by its name, be a copy of.
+func (t *tracker) relatives(e *entry) iter.Seq[*entry] {
+	all := slices.AppendSeq(slices.Collect(stems(e.Path)), stems(e.Origin))
+	slices.Sort(all)
+	return func(yield func(*entry) bool) {
+		for _, s := range slices.Compact(all) {
 			for _, other := range t.byStem[s] {
-				if other != e && other.Content.Length > 0 && compareHead(head, other.Content) != different && t.entries[other.id] == other {
-					all = append(all, other)
+				if other != e && other.Content.Length > 0 && !yield(other) {
+					return
 				}
 			}
 		}
 	}
-	return all, err
 }
 
 // kin is how a new file stands to its relatives.
@@ -53,20 +46,29 @@ type kin struct {
 }
 
 func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
-	relatives, err := t.relatives(e, c)
+	buffer := marks.Get().(*[markSize]byte)
+	defer marks.Put(buffer)
+	head, err := readMark(c, buffer, markSize)
 	if err != nil {
 		return k, err
 	}
-	for _, other := range relatives {
-		isGone, known := other.Gone != 0, other.Content
-		isRecent := now.Sub(time.Unix(0, other.Gone)) < t.settle || e.awaits == other && t.isUnsettled(other)
-		if isGone && !isRecent && known.Length < markSize {
+	for other := range t.relatives(e) {
+		isGone := other.Gone != 0
+		if !isGone && k.twinOf != nil && k.twinOf.adrift {
+			continue
+		}
+		like := compareHead(head, other.Content)
+		if like == different || t.entries[other.id] != other {
+			continue
+		}
+		isRecent := isGone && (now.Sub(time.Unix(0, other.Gone)) < t.settle || t.isUnsettled(other))
+		if isGone && !isRecent && other.Content.Length < markSize {
 			continue // so little may well be written twice
 		}
-		if !isGone && e.Packed {
-			known = headOf(known)
+		// A compressed file is read that far only when it must be.
+		if like == same && other.Content.Length > markSize && (isGone || !e.Packed) {
+			like, err = compare(c, other.Content)
 		}
-		like, err := compare(c, known)
 		switch {
 		case err != nil:
 			return k, err
@@ -142,7 +144,8 @@ func (t *tracker) vet(e *entry, c content, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	e.vetted, e.awaits = true, nil
+	e.vetted = true
+	e.await(nil)
 	if k.heirOf != nil {
 		t.inherit(e, k.heirOf, now)
 	}
@@ -156,7 +159,7 @@ func (t *tracker) vet(e *entry, c content, now time.Time) error {
 			e.heldSince = now
 		}
 		if k.twinOf.adrift || now.Before(t.holdEnd(e)) {
-			e.awaits = k.twinOf
+			e.await(k.twinOf)
 		}
 	}
 	return nil

@@ -19,7 +19,8 @@ type loss struct {
 func (t *tracker) lose(e *entry, now time.Time, reason string) {
 	t.release(e)
 	e.FileCursor = e.cursor()
-	e.Gone, e.device, e.adrift, e.awaits = now.UnixNano(), 0, false, nil
+	e.Gone, e.device, e.adrift = now.UnixNano(), 0, false
+	e.await(nil)
 	t.count(e)
 	t.lost[e] = loss{reason, t.blind}
 }
@@ -48,10 +49,9 @@ func (t *tail) settleLosses(ctx context.Context, now time.Time) error {
 	if len(t.lost) == 0 || len(t.rotations) > 0 {
 		return nil
 	}
-	awaited := t.awaited()
 	for _, e := range t.sorted() {
 		l, isLost := t.lost[e]
-		if !isLost || awaited[e] {
+		if !isLost || e.awaitedBy > 0 {
 			continue
 		}
 		delete(t.lost, e)
@@ -66,16 +66,6 @@ func (t *tail) settleLosses(ctx context.Context, now time.Time) error {
 		}
 	}
 	return nil
-}
-
-func (t *tail) awaited() map[*entry]bool {
-	awaited := map[*entry]bool{}
-	for _, e := range t.entries {
-		if e.awaits != nil {
-			awaited[e.awaits] = true
-		}
-	}
-	return awaited
 }
 
 // flushPending lands what the cursor of a file that is gone still holds.

@@ -210,7 +210,8 @@ func (t *tracker) skipFirstSight(arrivals []*entry) {
 		if e.glob.ReadStrategy != schema.ReadLatest || !e.isNew() || slices.Contains(t.searched, e.glob.String()) {
 			continue
 		}
-		if e.Unread, e.awaits, e.vetted = 0, nil, true; !e.Packed {
+		e.await(nil)
+		if e.Unread, e.vetted = 0, true; !e.Packed {
 			e.SkipTo = e.Size
 		}
 		t.touch(e)

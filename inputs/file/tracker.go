@@ -30,6 +30,7 @@ type entry struct {
 	// awaits is the file that it may turn out to be a copy of, since heldSince.
 	awaits    *entry
 	heldSince time.Time
+	awaitedBy int
 
 	lag int64 // its share in the tracker's
 	schedule
@@ -40,6 +41,15 @@ func (e *entry) isNew() bool { return e.Offset == 0 && e.Line == 0 && e.SkipTo =
 
 // reached returns the offset before which no row is left to send.
 func (e *entry) reached() int64 { return max(e.Offset, e.SkipTo) }
+
+func (e *entry) await(original *entry) {
+	if e.awaits != nil {
+		e.awaits.awaitedBy--
+	}
+	if e.awaits = original; original != nil {
+		original.awaitedBy++
+	}
+}
 
 // cursor returns what is to be remembered of e. One that may be a copy has no
 // content of its own yet, for a loss to cost or an heir to be known by.
@@ -165,6 +175,7 @@ func (t *tracker) isRead(e *entry) bool { return e.glob != nil && e.Gone == 0 &&
 func (t *tracker) remove(e *entry) {
 	delete(t.entries, e.id)
 	delete(t.lost, e)
+	e.await(nil)
 	t.touch(e)
 }
 

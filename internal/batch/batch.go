@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"kayak/internal/jsonrow"
 	"kayak/internal/state"
 )
 
@@ -53,7 +54,11 @@ type Batch struct {
 	// brings the next checkpoint forward.
 	Done func(error)
 
-	spare []byte
+	// Outline asks Decode to outline the rows for Rewrite, if it can.
+	Outline bool
+
+	spare    []byte
+	outlines []jsonrow.Outline // of the first Rows
 }
 
 // Request is what row expressions may see of an HTTP request.
@@ -105,7 +110,7 @@ func (b *Batch) Release() {
 	if max(cap(b.Data), cap(b.spare)) > 4*Size {
 		return // one huge row must not pin its memory
 	}
-	*b = Batch{Data: b.Data[:0], Rows: b.Rows[:0], spare: b.spare[:0]}
+	*b = Batch{Data: b.Data[:0], Rows: b.Rows[:0], spare: b.spare[:0], outlines: b.outlines[:0]}
 	pool.Put(b)
 }
 
@@ -145,16 +150,21 @@ func (b *Batch) begin(i int) uint32 {
 	return b.Rows[i-1].End
 }
 
-// Rewrite puts in the place of each row, given without its newline, what edit
-// returns for it. Nil filters the row out, and an error rejects it as it was.
-func (b *Batch) Rewrite(edit func(row []byte) ([]byte, error)) {
+// Rewrite puts in the place of each row, given without its newline and perhaps
+// with its outline, what edit returns for it. Nil filters the row out, and an
+// error rejects it as it was.
+func (b *Batch) Rewrite(edit func(row []byte, outline *jsonrow.Outline) ([]byte, error)) {
 	data, rows, rejected := b.Data, b.Rows, len(b.Rejects)
 	b.Data, b.Rows = data[:0], rows[:0]
 	begin, inPlace := uint32(0), true
-	for _, r := range rows {
+	for i, r := range rows {
 		row := data[begin : r.End-1 : r.End-1]
 		begin = r.End
-		edited, err := edit(row)
+		var outline *jsonrow.Outline
+		if i < len(b.outlines) {
+			outline = &b.outlines[i]
+		}
+		edited, err := edit(row, outline)
 		switch {
 		case err != nil:
 			b.Reject(row, int(r.Offset), int(r.Line), err.Error())
@@ -169,6 +179,7 @@ func (b *Batch) Rewrite(edit func(row []byte) ([]byte, error)) {
 			b.keep(edited, int(r.Offset), int(r.Line))
 		}
 	}
+	b.outlines = b.outlines[:0]
 	if 0 < rejected && rejected < len(b.Rejects) {
 		slices.SortStableFunc(b.Rejects, func(x, y Reject) int { return cmp.Compare(x.At.Line, y.At.Line) })
 	}

@@ -19,7 +19,7 @@ func DecodeNDJSON(b *Batch) {
 	data := b.Data
 	b.Data = data[:0]
 	for offset, line := 0, 0; offset < len(data); line++ {
-		n, err := jsonrow.CheckLine(data[offset:])
+		n, err := jsonrow.CheckOutlined(data[offset:], b.nextOutline())
 		row := data[offset : offset+n]
 		for len(row) > 0 && row[len(row)-1] == '\r' {
 			row = row[:len(row)-1]
@@ -35,4 +35,16 @@ func DecodeNDJSON(b *Batch) {
 		}
 		offset += n + 1
 	}
+}
+
+// nextOutline returns an empty outline for the row that may be added next, or
+// nil if none is wanted. Rows so small that there are more gain little from one.
+func (b *Batch) nextOutline() *jsonrow.Outline {
+	const maxOutlines = 8192
+	n := len(b.Rows)
+	if !b.Outline || n >= maxOutlines {
+		return nil
+	}
+	b.outlines = append(b.outlines[:n], jsonrow.Outline{})
+	return &b.outlines[n]
 }

@@ -24,8 +24,18 @@ func (e *SyntaxError) Error() string {
 // CheckLine checks that the first line of data is one JSON value by RFC 8259,
 // in valid UTF-8. It returns the line's length without the newline, which data
 // must contain, whether or not the line is good.
-func CheckLine(data []byte) (int, error) {
-	i, reason := scan(data)
+func CheckLine(data []byte) (int, error) { return CheckOutlined(data, nil) }
+
+// Outline holds where the first values in a row's outermost object or array
+// end, which spares a later pass the walk over them.
+type Outline struct {
+	count int32
+	ends  [31]int32
+}
+
+// CheckOutlined is CheckLine, and also fills in an empty outline unless it is nil.
+func CheckOutlined(data []byte, outline *Outline) (int, error) {
+	i, reason := scan(data, outline)
 	if reason == "" {
 		return i, nil
 	}
@@ -39,7 +49,7 @@ func CheckLine(data []byte) (int, error) {
 // CheckValue is CheckLine for a value that need not end its line, such as an
 // element of an array. It returns the value's length, with the spaces around it.
 func CheckValue(data []byte) (int, error) {
-	i, reason := scan(data)
+	i, reason := scan(data, nil)
 	if reason == "" || reason == moreFollows {
 		return i, nil
 	}
@@ -52,7 +62,7 @@ func CheckValue(data []byte) (int, error) {
 // It is a state machine whose states are labels, since a call for each token
 // costs a third of its speed. No state steps over a newline, which is what
 // keeps i inside data.
-func scan(data []byte) (i int, reason string) {
+func scan(data []byte, outline *Outline) (i int, reason string) {
 	var (
 		outer [MaxDepth/64 + 1]uint64 // the words of nest that have filled up
 		nest  uint64                  // a bit a level, innermost lowest: 1 is an object
@@ -163,12 +173,19 @@ text:
 	}
 
 next:
-	if depth == 0 {
-		if i = skipSpace(data, i); data[i] != '\n' {
-			return i, moreFollows
+	if depth <= 1 {
+		if depth == 0 {
+			if i = skipSpace(data, i); data[i] != '\n' {
+				return i, moreFollows
+			}
+			return i, ""
 		}
-		return i, ""
+		if outline != nil && uint(outline.count) < uint(len(outline.ends)) {
+			outline.ends[outline.count] = int32(i)
+			outline.count++
+		}
 	}
+separator:
 	switch c := data[i]; {
 	case c == ',':
 		i++
@@ -179,7 +196,7 @@ next:
 	case c == ']'+byte(nest&1)<<5: // ] in an array, } in an object
 	case isSpace(c):
 		i++
-		goto next
+		goto separator
 	default:
 		return i, "expected a comma or a closing bracket"
 	}

@@ -34,7 +34,18 @@ func (f *Fields) Normalize() { f.keys.Normal = true }
 
 // Pick reads the row that starts at i, and returns the index after its value.
 // Of members with the same key, it picks the last.
-func (f *Fields) Pick(data []byte, i int) int {
+func (f *Fields) Pick(data []byte, i int) int { return f.pick(data, i, nil) }
+
+// PickOutlined is Pick for a row that starts data, and whose outline may be known.
+func (f *Fields) PickOutlined(data []byte, outline *Outline) {
+	var ends []int32
+	if outline != nil {
+		ends = outline.ends[:outline.count]
+	}
+	f.pick(data, 0, ends)
+}
+
+func (f *Fields) pick(data []byte, i int, ends []int32) int {
 	for _, n := range f.Found {
 		f.spans[n].end = 0
 	}
@@ -53,7 +64,11 @@ func (f *Fields) Pick(data []byte, i int) int {
 		if at, i = f.keys.Next(at, data, i); at == nil {
 			break
 		}
-		member.value, member.end = i, ValueEnd(data, i)
+		if member.value = i; len(ends) > 0 {
+			member.end, ends = int(ends[0]), ends[1:]
+		} else {
+			member.end = ValueEnd(data, i)
+		}
 		i = member.end
 		if at.Index == NoIndex {
 			f.leave(member)

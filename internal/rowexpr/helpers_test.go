@@ -36,7 +36,7 @@ func compile(e rowexpr.Expr) func(row string) (string, error) {
 	f := r.Compile(e)
 	r.SetSource([]byte(`{"path":"in.log","headers":{"user-agent":"curl"}}`))
 	return func(row string) (string, error) {
-		r.SetRow([]byte(row))
+		r.SetRow([]byte(row), nil)
 		v, err := f()
 		return string(v), err
 	}

@@ -34,7 +34,7 @@ func (s *slot) at(path []key) *slot {
 }
 
 // fill gives s a value, which is empty if it is missing, and its children theirs.
-func (s *slot) fill(json []byte) {
+func (s *slot) fill(json []byte, outline *jsonrow.Outline) {
 	if len(json) == 0 {
 		json = null
 	}
@@ -42,16 +42,16 @@ func (s *slot) fill(json []byte) {
 		return
 	}
 	if json[0] == '{' {
-		s.fields.Pick(json, 0)
+		s.fields.PickOutlined(json, outline)
 	}
 	for i, child := range s.children {
 		switch json[0] {
 		case '{':
-			child.fill(s.fields.Value(i))
+			child.fill(s.fields.Value(i), nil)
 		case '[':
-			child.fill(element(json, child.index))
+			child.fill(element(json, child.index), nil)
 		default:
-			child.fill(nil)
+			child.fill(nil, nil)
 		}
 	}
 }

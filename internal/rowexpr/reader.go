@@ -25,16 +25,17 @@ type Reader struct {
 type Func func() ([]byte, error)
 
 // SetRow makes a checked row, without white space around it, the one at hand.
-func (r *Reader) SetRow(row []byte) {
+// The outline is optional.
+func (r *Reader) SetRow(row []byte, outline *jsonrow.Outline) {
 	r.scratch = r.scratch[:0]
-	r.row.fill(row)
+	r.row.fill(row, outline)
 }
 
 // ReadsSource reports whether any expression needs SetSource.
 func (r *Reader) ReadsSource() bool { return r.readsSource }
 
 // SetSource gives the JSON object that Source stands for.
-func (r *Reader) SetSource(source []byte) { r.source.fill(source) }
+func (r *Reader) SetSource(source []byte) { r.source.fill(source, nil) }
 
 func (r *Reader) slot(f *field) *slot {
 	if f.root == Source {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"kayak/internal/batch"
+	"kayak/internal/jsonrow"
 	"kayak/internal/rowexpr"
 )
 
@@ -37,10 +38,8 @@ func (p *Program) IsEmpty() bool { return len(p.Steps)+len(p.Screens)+len(p.Part
 
 // Run decodes and rewrites a batch, and sets its Partitions. It is safe for concurrent use.
 func (p *Program) Run(b *batch.Batch) {
-	if b.Decode != nil {
-		b.Decode(b)
-	}
 	if p.IsEmpty() {
+		decode(b)
 		return
 	}
 	w, ok := p.workers.Get().(*worker)
@@ -51,16 +50,26 @@ func (p *Program) Run(b *batch.Batch) {
 	p.workers.Put(w)
 }
 
+func decode(b *batch.Batch) {
+	if b.Decode != nil {
+		b.Decode(b)
+	}
+}
+
 // A stage returns the row that goes on, which is nil if none does.
 type stage func(row []byte) ([]byte, error)
 
 // worker is a Program made ready for one batch at a time.
 type worker struct {
-	stages  []stage
-	readers []*rowexpr.Reader
-	current *rowexpr.Reader // nil until a stage has read the row as it now is
-	folders []*folders
-	grown   int // bytes that the stages have added to the batch
+	stages   []stage
+	readers  []*rowexpr.Reader
+	current  *rowexpr.Reader // nil until a stage has read the row as it now is
+	folders  []*folders
+	edited   bool // by a stage so far
+	outlined bool // a reader sees the row before any stage edits it
+
+	outline *jsonrow.Outline // of the row at hand, as it came
+	grown   int              // bytes that the stages have added to the batch
 }
 
 func (p *Program) newWorker() *worker {
@@ -82,8 +91,14 @@ func (w *worker) reader() *rowexpr.Reader {
 	if w.current == nil {
 		r := new(rowexpr.Reader)
 		w.current, w.readers = r, append(w.readers, r)
+		first := !w.edited
+		w.outlined = w.outlined || first
 		w.stages = append(w.stages, func(row []byte) ([]byte, error) {
-			r.SetRow(trim(row))
+			if first && row[0] == '{' {
+				r.SetRow(trim(row), w.outline)
+			} else {
+				r.SetRow(trim(row), nil)
+			}
 			return row, nil
 		})
 	}
@@ -93,7 +108,7 @@ func (w *worker) reader() *rowexpr.Reader {
 // edit adds a stage that writes the row anew.
 func (w *worker) edit(write func(dst, row []byte) ([]byte, error)) {
 	var buffer []byte
-	w.current = nil
+	w.current, w.edited = nil, true
 	w.stages = append(w.stages, func(row []byte) ([]byte, error) {
 		out, err := write(buffer[:0], trim(row))
 		if cap(out) <= batch.Size {
@@ -114,6 +129,8 @@ func trim(row []byte) []byte {
 }
 
 func (w *worker) run(b *batch.Batch) {
+	b.Outline = w.outlined
+	decode(b)
 	var source []byte
 	for _, r := range w.readers {
 		if r.ReadsSource() {
@@ -133,8 +150,8 @@ func (w *worker) run(b *batch.Batch) {
 	}
 }
 
-func (w *worker) row(original []byte) (row []byte, err error) {
-	row = original
+func (w *worker) row(original []byte, outline *jsonrow.Outline) (row []byte, err error) {
+	row, w.outline = original, outline
 	for _, stage := range w.stages {
 		if row, err = stage(row); row == nil || err != nil {
 			return nil, err

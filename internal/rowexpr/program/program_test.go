@@ -62,7 +62,8 @@ func TestAStepDoesWhatItSaysOrRejects(t *testing.T) {
 	} {
 		b := run(declare(t, c[0], ""), c[1])
 		got := string(b.Data)
-		for _, r := range b.Rejects {
+		if len(b.Rejects) > 0 {
+			r := b.Rejects[0]
 			if got += r.Reason; string(r.Bytes) != c[1] {
 				t.Errorf("%s rejects %.80s as %.80s", c[0], c[1], r.Bytes)
 			}

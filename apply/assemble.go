@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kayak/apply/pipeline"
+	"kayak/apply/replica"
 	"kayak/inputs"
 	fileinput "kayak/inputs/file"
 	"kayak/internal/sandbox"
@@ -82,8 +83,20 @@ func (a *assembly) addInputs() {
 	if blocks := only[*schema.HTTPInput](a.declared.Inputs); len(blocks) > 0 {
 		a.Inputs = append(a.Inputs, a.host.servers.Input(a.name, blocks, withCursors()))
 	}
+	if block := a.declared.Kafka(); block != nil {
+		a.Inputs = append(a.Inputs, a.replica(block))
+	}
 	for _, block := range only[*schema.StdinInput](a.declared.Inputs) {
 		a.Inputs = append(a.Inputs, a.host.stdin.Input(block, withCursors()))
+	}
+}
+
+// replica is the input that lands a Kafka topic, through the declared outputs.
+func (a *assembly) replica(block *schema.KafkaInput) *replica.Replica {
+	return &replica.Replica{
+		Input: block, Once: a.host.once, Prepare: a.Program.Run, Settings: a.declared.Layout(),
+		Outputs: only[*part.Writer](a.Outputs[:len(a.declared.Outputs)]), Rejects: a.Rejects.(*part.Writer),
+		Stop: a.stopping, Abort: a.suspended, Log: a.log,
 	}
 }
 

@@ -42,7 +42,7 @@ func (a *assembly) addOutputs() error {
 		}
 	}
 	a.Rejects = part.Resume(a.Checkpoint.Output(state.RejectsAddress), part.Spec{
-		Destination: a.rejects(), Disk: a.rejects(), Staging: a.staging(),
+		Destination: a.rejects(), Disk: a.rejects(), Staging: a.staging(), Group: a.Checkpoint.Owner,
 		Encoding: state.Encoding{Format: "ndjson", Compression: "none"},
 		Rotation: part.Rotation{MaxBytes: rejectsPartBytes},
 	}, a.envOf(state.RejectsAddress), time.Now())
@@ -61,6 +61,9 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 		spec.Encoding, spec.Rotation = a.screened(encoding), part.NewRotation(parts.Rotate)
 		spec.UniqueNames, spec.MaxBacklog = parts.UniqueNames, parts.MaxBacklogBytes
 		spec.Partitioned, spec.MaxOpenParts = parts.Partitioned(), parts.MaxOpenParts
+		if in := a.declared.Kafka(); in != nil {
+			spec.Group = part.GroupOf(in.Group, address)
+		}
 		return part.Resume(record, spec, env, now), nil
 	}
 	switch o := o.(type) {

@@ -81,7 +81,7 @@ func (r *runner) status() state.PipelineStatus {
 		s.Phase = state.Restarting
 	case r.current != nil:
 		health := r.current.Health()
-		s.Lag, err = health.Lag, cmp.Or(health.Err, err)
+		s.Lag, s.LagRecords, err = health.Lag, health.LagRecords, cmp.Or(health.Err, err)
 		switch {
 		case health.Full:
 			s.Phase = state.Blocked

@@ -34,10 +34,11 @@ type runner struct {
 	midway bool
 	tally  *tally
 
-	cancel   context.CancelFunc
-	stopping chan struct{}
-	done     chan struct{}
-	detours  map[string]bool // the outputs whose directories have failed
+	cancel    context.CancelFunc
+	suspended <-chan struct{}
+	stopping  chan struct{}
+	done      chan struct{}
+	detours   map[string]bool // the outputs whose directories have failed
 
 	mu      sync.Mutex
 	current *pipeline.Pipeline // nil between runs
@@ -48,7 +49,7 @@ type runner struct {
 // start runs the pipeline in the background, and calls ended afterwards.
 func (r *runner) start(ended func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	r.log = r.host.log.With("pipeline", r.name)
+	r.log, r.suspended = r.host.log.With("pipeline", r.name), ctx.Done()
 	r.cancel, r.stopping, r.done, r.detours = cancel, make(chan struct{}), make(chan struct{}), map[string]bool{}
 	go func() {
 		defer ended()

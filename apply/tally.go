@@ -65,12 +65,20 @@ func published(c *state.Checkpoint) (parts int64) {
 func (t *tally) losses() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.first == nil || t.last.LostBytes == t.first.LostBytes {
+	var lost string
+	switch {
+	case t.first == nil:
+		return nil
+	case t.last.LostBytes > t.first.LostBytes:
+		lost = humanize.Bytes(uint64(t.last.LostBytes-t.first.LostBytes)) + " of rows"
+	case t.last.LostRecords > t.first.LostRecords:
+		lost = fmt.Sprintf("up to %d records", t.last.LostRecords-t.first.LostRecords)
+	default:
 		return nil
 	}
-	errs := []error{fmt.Errorf("%s of rows were destroyed by something else", humanize.Bytes(uint64(t.last.LostBytes-t.first.LostBytes)))}
+	errs := []error{fmt.Errorf("%s were destroyed by something else", lost)}
 	for _, gap := range slices.Backward(t.last.Gaps) {
-		if gap.Bytes > 0 {
+		if gap.Bytes+gap.Records > 0 {
 			errs = append(errs, fmt.Errorf("%s: %s", gap.Source, gap.Reason))
 			break
 		}

@@ -57,7 +57,7 @@ func (r *reconciler) watch(ctx context.Context) {
 		case <-notices.Wake():
 			notices.Take()
 			if !seen.Stale() {
-				sleep(ctx, glance)
+				retry.Sleep(ctx, glance)
 			}
 		case <-ticker.C:
 			notices.Watch(watchedDirs(seen))
@@ -96,7 +96,7 @@ func (r *reconciler) loadSettled(ctx context.Context, changing bool) (*schema.Co
 		began := time.Now()
 		cfg, diags := schema.Load(r.opts.Dir, r.opts.Schema)
 		if changing {
-			sleep(ctx, settle-time.Since(began))
+			retry.Sleep(ctx, settle-time.Since(began))
 		}
 		if !cfg.Stale() {
 			return cfg, diags, ctx.Err() == nil
@@ -157,11 +157,4 @@ func (r *reconciler) beyondHelp() bool {
 		}
 	}
 	return len(pipelines) > 0
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -99,15 +99,10 @@ func TestAnUploadThatWasNotRecordedMakesNoSecondObject(t *testing.T) {
 			p := newProject(t, store.Use(kind).HCL("lake")+tail("a", toS3(prefix, rotate("max_rows", 10))))
 			p.write("a.ndjson", rows(0, 30))
 
-			victim := make(chan *process, 1)
-			heal := store.Inject(s3test.AfterStore(func(string) { (<-victim).kill() }).On(s3test.PutObject).Times(1))
-			k := p.apply()
-			victim <- k
-			k.exits(-1)
-			heal()
+			p.killAtUpload(store)
 			wantLines(t, store.Objects(t, prefix), 10)
 
-			heal = store.Inject(s3test.DropReply().On(s3test.PutObject).Times(5))
+			heal := store.Inject(s3test.DropReply().On(s3test.PutObject).Times(5))
 			p.once()
 			heal()
 			objects := files(store.Objects(t, prefix))

@@ -35,6 +35,12 @@ type Troubled interface {
 	Problem() error
 }
 
+// Counted is an Input that knows its lag in records, and not in bytes.
+type Counted interface {
+	// LagRecords is how many are known to wait unread. Any goroutine may ask.
+	LagRecords() int64
+}
+
 // Sink is a pipeline, as its inputs see it. It is safe for concurrent use.
 type Sink interface {
 	// Send hands b over, waiting while the pipeline is behind. Batches land in

@@ -62,13 +62,7 @@ func (p *planner) probeStores(ctx context.Context) *stores {
 	if p.Offline {
 		return s
 	}
-	applied := map[string]bool{}
-	for _, pl := range p.baseline.Blocks {
-		for _, out := range pl.Blocks {
-			applied[out.Access] = true
-		}
-	}
-	opened := map[string]*store{}
+	applied, opened := p.appliedAccess(), map[string]*store{}
 	for access, t := range p.targets() {
 		id := accessHash(p.key, t.conn, "")
 		if opened[id] == nil {
@@ -90,6 +84,24 @@ func (p *planner) probeStores(ctx context.Context) *stores {
 		}
 	}
 	return s
+}
+
+// appliedAccess returns the access hashes of the baseline's inputs and outputs.
+func (p *planner) appliedAccess() map[string]bool {
+	applied := map[string]bool{}
+	for _, pl := range p.baseline.Blocks {
+		for _, b := range pl.Blocks {
+			applied[b.Access] = true
+		}
+	}
+	return applied
+}
+
+func probeLimit(mayBeDown bool) time.Duration {
+	if mayBeDown {
+		return startProbeTime
+	}
+	return probeTime
 }
 
 // targets returns those of the checked pipelines, by their access hash.
@@ -117,13 +129,9 @@ func (p *planner) targets() map[string]*target {
 // probe finds out whether the key may write to t. If mayBeDown is set, a store
 // that does not answer is only a warning.
 func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
-	limit := probeTime
-	if mayBeDown {
-		limit = startProbeTime
-	}
 	s.turns <- struct{}{}
 	defer func() { <-s.turns }()
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, probeLimit(mayBeDown))
 	defer cancel()
 
 	bucket, err := s.open()

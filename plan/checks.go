@@ -35,8 +35,8 @@ type check struct {
 }
 
 // runChecks asks all checks side by side, and reports them in the order declared.
-func (p *planner) runChecks(stores *stores) {
-	checks := p.listChecks(stores)
+func (p *planner) runChecks(stores *stores, clusters func(*schema.KafkaInput) verdict) {
+	checks := p.listChecks(stores, clusters)
 	verdicts := make([]verdict, len(checks))
 	parallel.For(len(checks), func(i int) { verdicts[i] = checks[i].ask() })
 	for i, c := range checks {
@@ -44,12 +44,15 @@ func (p *planner) runChecks(stores *stores) {
 	}
 }
 
-func (p *planner) listChecks(stores *stores) (checks []check) {
+func (p *planner) listChecks(stores *stores, clusters func(*schema.KafkaInput) verdict) (checks []check) {
 	used := map[string]bool{}
 	for _, pl := range p.checked {
 		for _, out := range pl.Outputs {
 			conn, _ := out.Target()
 			used[conn.Header().Address()] = true
+		}
+		if in := pl.Kafka(); in != nil {
+			used[in.Connection.Address()] = true
 		}
 	}
 	disk := p.newDiskChecks()
@@ -61,9 +64,9 @@ func (p *planner) listChecks(stores *stores) (checks []check) {
 		switch conn := conn.(type) {
 		case *schema.FileConnection:
 			checks = append(checks, check{address, "root", conn.At("root"), func() verdict { return disk.root(conn, used[address]) }})
-		case *schema.S3Connection:
+		default:
 			if !used[address] {
-				checks = append(checks, check{address, "credential", conn.Range, func() verdict { return unverified("no output uses it") }})
+				checks = append(checks, check{address, "credential", conn.Header().Range, func() verdict { return unverified("no pipeline uses it") }})
 			}
 		}
 	}
@@ -75,6 +78,8 @@ func (p *planner) listChecks(stores *stores) (checks []check) {
 				checks = append(checks, check{within(pl, &in.Block), "path", in.At("path"), func() verdict { return p.checkFileInput(in) }})
 			case *schema.HTTPInput:
 				checks = append(checks, check{within(pl, &in.Block), "listen", in.At("listen"), func() verdict { return ports.check(in) }})
+			case *schema.KafkaInput:
+				checks = append(checks, check{within(pl, &in.Block), "topics", in.At("topics"), func() verdict { return clusters(in) }})
 			}
 		}
 		for _, out := range pl.Outputs {

@@ -82,6 +82,9 @@ func (c Change) sets(names ...string) bool {
 }
 
 func (s story) tellInput(input schema.Input) {
+	if in, ok := input.(*schema.KafkaInput); ok {
+		s.tellKafka(in)
+	}
 	address := input.Header().Address()
 	in, ok := input.(*schema.FileInput)
 	if !ok || s.hasRun && !s.inner(address).sets(selectsFiles...) {

@@ -97,7 +97,7 @@ type Check struct {
 	// Address is that of the block, such as pipeline.orders.input.file.app, or
 	// "state" for the state directory.
 	Address string `json:"address"`
-	// Subject is what was checked: root, path, listen, credential or directory.
+	// Subject is what was checked: root, path, listen, topics, credential or directory.
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`
 	Detail  string `json:"detail"`

@@ -80,9 +80,9 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 
 	p.warnOfSlips(declared)
 
-	stores := p.probeStores(ctx)
+	stores, clusters := p.probeStores(ctx), p.probeClusters(ctx)
 	p.surveyInputs()
-	p.runChecks(stores)
+	p.runChecks(stores, clusters)
 
 	places := p.places()
 	p.refuseCollisions(places)

@@ -96,6 +96,10 @@ func (s snapshotter) input(in schema.Input) block {
 		s.notePath(in.Path)
 	case *schema.HTTPInput:
 		b.Port, b.Route = portHash(s.key, in.Listen), in.Path
+	case *schema.KafkaInput:
+		if in.Known("connection") {
+			b.Connection, b.Access = in.Connection.Address(), topicsHash(s.key, in)
+		}
 	}
 	return b
 }
@@ -114,10 +118,10 @@ func (s snapshotter) output(out schema.Output) block {
 	return b
 }
 
-// accessHash is the same for whatever writes to one prefix with one key.
-func accessHash(key state.Key, conn *schema.S3Connection, dir string) string {
-	parts := []string{dir}
-	for _, s := range conn.Settings() {
+// accessHash is the same for whatever reaches the same places with one key.
+func accessHash(key state.Key, conn schema.Connection, places ...string) string {
+	parts := slices.Clone(places)
+	for _, s := range conn.Header().Settings() {
 		// Leaving defaults out keeps the hash as it is when kayak gains a setting.
 		if !s.Default {
 			parts = append(parts, s.Name, s.Value, s.Secret.Reveal())

@@ -144,7 +144,7 @@ func backlog(pipeline string, c *state.Checkpoint, address string) (b Backlog, e
 	out := &c.Outputs[i]
 	t := out.Backlog()
 	for _, part := range out.Open {
-		t.Add(part)
+		t.Add(part.Tally())
 	}
 	return Backlog{pipeline, address, out.Connection, t.Parts, t.Rows, t.Bytes}, t.Rows > 0
 }

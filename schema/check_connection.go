@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"crypto/tls"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 var (
 	// Stores differ in what else they refuse, and say so when asked.
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,254}$`)
+	hostName   = regexp.MustCompile(`^[A-Za-z0-9._-]*$`)
 	regionName = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
 )
 
@@ -57,6 +60,26 @@ func (c *S3Connection) checkEndpoint(d *decoder) {
 		// Errors of the network name the host without the rest.
 		d.redactor.Add(u.Host)
 		d.redactor.Add(u.Hostname())
+	}
+}
+
+func isHost(s string) bool {
+	_, err := netip.ParseAddr(s)
+	return err == nil || hostName.MatchString(s)
+}
+
+func isLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host) // a name is no loopback address
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func (d *decoder) checkKeyPair(cert, key secret.Value, advice string) {
+	d.requireTogether("tls_cert", "tls_key", advice)
+	if cert.IsSet() && key.IsSet() {
+		// The error may quote from the key, so it is not passed on.
+		if _, err := tls.X509KeyPair([]byte(cert.Reveal()), []byte(key.Reveal())); err != nil {
+			d.refuse("tls_cert", `tls_cert and tls_key are not a certificate and its unencrypted key, in PEM. Give their contents, as in file("cert.pem"), and not their paths.`)
+		}
 	}
 }
 

@@ -1,27 +1,21 @@
 package schema
 
 import (
-	"crypto/tls"
 	"net"
-	"net/netip"
 	"path"
 	"regexp"
 	"strings"
 	"unicode"
 )
 
-var (
-	headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	hostName   = regexp.MustCompile(`^[A-Za-z0-9._-]*$`)
-)
+var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 
 func (in *HTTPInput) check(d *decoder) {
 	host, port, err := net.SplitHostPort(in.Listen)
-	ip, ipErr := netip.ParseAddr(host)
 	switch open := !in.has("token") && !in.has("hmac_secret"); {
-	case err != nil || !isPort(port) || ipErr != nil && !hostName.MatchString(host):
+	case err != nil || !isPort(port) || !isHost(host):
 		d.refuse("listen", `Write it as host:port, such as "127.0.0.1:8080", or ":8080" for every interface.`)
-	case open && !in.AllowAnonymous && in.Known("allow_anonymous") && !ip.IsLoopback() && !strings.EqualFold(host, "localhost"):
+	case open && !in.AllowAnonymous && in.Known("allow_anonymous") && !isLoopback(host):
 		d.refuse("listen", "Anyone who can reach this address could send rows. Set token or hmac_secret, listen on 127.0.0.1, or set allow_anonymous = true.")
 	}
 	isForeign := func(r rune) bool { return r == '?' || r == '#' || unicode.IsSpace(r) || unicode.IsControl(r) }
@@ -36,13 +30,7 @@ func (in *HTTPInput) check(d *decoder) {
 	if !headerName.MatchString(in.IdempotencyHeader) {
 		d.refuse("idempotency_header", "Give the name of an HTTP header, without a colon or a space.")
 	}
-	d.requireTogether("tls_cert", "tls_key", "Leave out both for plain HTTP.")
-	if in.TLSCert.IsSet() && in.TLSKey.IsSet() {
-		// The error may quote from the key, so it is not passed on.
-		if _, err := tls.X509KeyPair([]byte(in.TLSCert.Reveal()), []byte(in.TLSKey.Reveal())); err != nil {
-			d.refuse("tls_cert", `tls_cert and tls_key are not a certificate and its unencrypted key, in PEM. Give their contents, as in file("cert.pem"), and not their paths.`)
-		}
-	}
+	d.checkKeyPair(in.TLSCert, in.TLSKey, "Leave out both for plain HTTP.")
 }
 
 // listeners holds the HTTP inputs seen so far, by port.

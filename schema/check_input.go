@@ -58,10 +58,10 @@ func (d *decoder) checkDelimiter(delimiter string) {
 }
 
 // checkSharedInputs checks what the inputs of all pipelines share: standard
-// input, and ports.
+// input, ports and consumer groups.
 func (l *loader) checkSharedInputs() {
 	var stdin *Pipeline
-	ports := listeners{}
+	ports, consumers := listeners{}, groups{}
 	for _, p := range l.Pipelines {
 		for _, in := range p.Inputs {
 			switch in := in.(type) {
@@ -73,6 +73,8 @@ func (l *loader) checkSharedInputs() {
 				}
 			case *HTTPInput:
 				ports.claim(l, p, in)
+			case *KafkaInput:
+				consumers.claim(l, p, in)
 			}
 		}
 	}

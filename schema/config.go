@@ -79,6 +79,9 @@ type Pipeline struct {
 // outputs in any order, with the same settings down to the secrets of their
 // connections. The pipelines' own names do not count.
 func (p *Pipeline) Equal(q *Pipeline) bool {
+	if a, b := p.Kafka(), q.Kafka(); a != nil && b != nil && !a.Connection.SameSettings(&b.Connection.Block) {
+		return false
+	}
 	sameInput := func(a, b Input) bool { return a.Header().SameSettings(b.Header()) }
 	sameOutput := func(a, b Output) bool {
 		to, _ := a.Target()

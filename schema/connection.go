@@ -2,10 +2,16 @@ package schema
 
 import "kayak/internal/secret"
 
-// Connection is a *FileConnection or an *S3Connection.
+// Connection is a Store or a *KafkaConnection.
 type Connection interface {
 	Header() *Block
 	isConnection()
+}
+
+// Store is a connection that outputs write to: a *FileConnection or an *S3Connection.
+type Store interface {
+	Connection
+	isStore()
 }
 
 // FileConnection is a directory that outputs may write under.
@@ -27,3 +33,5 @@ type S3Connection struct {
 
 func (*FileConnection) isConnection() {}
 func (*S3Connection) isConnection()   {}
+func (*FileConnection) isStore()      {}
+func (*S3Connection) isStore()        {}

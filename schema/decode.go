@@ -172,8 +172,11 @@ func (d *decoder) refuse(setting, detail string, args ...any) {
 
 // reveal returns the text of a string or a secret.Value.
 func reveal(v reflect.Value) string {
-	if v.Type() == secretType {
-		return v.Interface().(secret.Value).Reveal()
+	switch value := v.Interface().(type) {
+	case secret.Value:
+		return value.Reveal()
+	case []string:
+		return strings.Join(value, ",")
 	}
 	return v.String()
 }

@@ -48,10 +48,10 @@ type RollingFileOutput struct {
 type SingleFileOutput struct {
 	Block
 	Encoding
-	Connection   Connection `hcl:"connection,required" help:"The file or s3 connection to write to."`
-	Path         string     `hcl:"path,required" help:"The file or key, relative to the connection."`
-	AllowEmpty   bool       `hcl:"allow_empty" default:"false" help:"Replace the old file even with zero rows."`
-	AllowRejects bool       `hcl:"allow_rejects" default:"false" help:"Replace the old file even if rows were rejected."`
+	Connection   Store  `hcl:"connection,required" help:"The file or s3 connection to write to."`
+	Path         string `hcl:"path,required" help:"The file or key, relative to the connection."`
+	AllowEmpty   bool   `hcl:"allow_empty" default:"false" help:"Replace the old file even with zero rows."`
+	AllowRejects bool   `hcl:"allow_rejects" default:"false" help:"Replace the old file even if rows were rejected."`
 }
 
 // Encoding says how rows become the bytes of a part. It converts to

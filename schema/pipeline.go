@@ -99,6 +99,7 @@ func (l *loader) pipeline(block *hclsyntax.Block, name string, parts []*hclsynta
 		}
 	}
 	l.checkInputsEnd(p)
+	l.checkKafka(p)
 	return p
 }
 

@@ -17,9 +17,11 @@ import (
 var kinds = []kind{
 	newKind[FileConnection]("connection", "file", "A directory that outputs may write under."),
 	newKind[S3Connection]("connection", "s3", "A bucket, and the key to it."),
+	newKind[KafkaConnection]("connection", "kafka", "A Kafka cluster, and the login to it."),
 	newKind[FileInput]("input", "file", "Follows the files that a glob matches."),
 	newKind[StdinInput]("input", "stdin", "Reads standard input to its end. A configuration has at most one."),
 	newKind[HTTPInput]("input", "http", "Takes rows from POST requests."),
+	newKind[KafkaInput]("input", "kafka", "Reads topics as one replica of a consumer group. See [Kafka](kafka.md)."),
 	newKind[Filter]("filter", "", "Lets through the rows for which a condition holds. See [Rows](rows.md)."),
 	newKind[Map]("map", "", "Sets, keeps and drops fields. See [Rows](rows.md)."),
 	newKind[FileOutput]("output", "file", "Writes parts to a directory."),

@@ -137,14 +137,11 @@ func (p *Pipeline) append(b *batch.Batch) error {
 	}
 	if len(b.Rejects) > 0 {
 		p.rejected.note(p.Log, b, now)
-		if err := appendRejects(p.Rejects, b, now); err != nil {
+		if err := AppendRejects(p.Rejects, b.Source, b.Rejects, now); err != nil {
 			return err
 		}
 	}
-	p.Checkpoint.RowsIn += int64(len(b.Rows) + len(b.Rejects) + b.Filtered)
-	p.Checkpoint.Filtered += int64(b.Filtered)
-	p.Checkpoint.BytesIn += int64(len(b.Data) + b.Shrunk)
-	p.Checkpoint.Rejected += int64(len(b.Rejects))
+	p.Checkpoint.Add(b.Counts())
 	p.report(b.Gaps)
 	if b.Advance != nil {
 		b.Advance(&p.Checkpoint.Cursors)
@@ -162,7 +159,8 @@ func (p *Pipeline) report(gaps []state.Gap) {
 // Health is how a running pipeline fares.
 type Health struct {
 	outputs.Status
-	Lag int64 // bytes of input not yet read
+	Lag        int64 // bytes of input not yet read
+	LagRecords int64
 }
 
 // Health may be called from any goroutine.
@@ -170,6 +168,9 @@ func (p *Pipeline) Health() Health {
 	h := Health{Status: sum(p.Outputs)}
 	for _, in := range p.Inputs {
 		h.Lag += in.Lag()
+		if counted, ok := in.(inputs.Counted); ok {
+			h.LagRecords += counted.LagRecords()
+		}
 		if troubled, ok := in.(inputs.Troubled); ok {
 			h.Err = cmp.Or(h.Err, troubled.Problem())
 		}

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"kayak/internal/batch"
-	"kayak/outputs"
 )
 
 // rejectRow is a line of a file under rejects/.
@@ -24,12 +23,17 @@ type rejectRow struct {
 	Size int64 `json:"size,omitempty"`
 }
 
-// appendRejects writes b's rejects as rows of their own.
-func appendRejects(w outputs.Writer, b *batch.Batch, now time.Time) error {
-	out := batch.New(b.Source)
+// Appender takes rows.
+type Appender interface {
+	Append(*batch.Batch, time.Time) error
+}
+
+// AppendRejects writes rejects as rows of their own.
+func AppendRejects(w Appender, source string, rejects []batch.Reject, now time.Time) error {
+	out := batch.New(source)
 	defer out.Release()
-	for i, r := range b.Rejects {
-		row := rejectRow{Time: now.UTC(), Source: b.Source, Line: r.At.Line + 1, Offset: r.At.Offset, Reason: r.Reason, Size: r.Size}
+	for i, r := range rejects {
+		row := rejectRow{Time: now.UTC(), Source: source, Line: r.At.Line + 1, Offset: r.At.Offset, Reason: r.Reason, Size: r.Size}
 		if utf8.Valid(r.Bytes) {
 			row.Row = string(r.Bytes)
 		} else {
@@ -42,7 +46,7 @@ func appendRejects(w outputs.Writer, b *batch.Batch, now time.Time) error {
 		out.Data = append(out.Data, line...)
 		out.EndRow(0, 0)
 		// A reject may be a hundred times the size of its row.
-		if len(out.Data) >= batch.Size || i == len(b.Rejects)-1 {
+		if len(out.Data) >= batch.Size || i == len(rejects)-1 {
 			if err := w.Append(out, now); err != nil {
 				return err
 			}

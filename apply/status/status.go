@@ -27,6 +27,7 @@ type Pipeline struct {
 	RowsRejected int64       `json:"rows_rejected"`
 	RowsFiltered int64       `json:"rows_filtered"`
 	LagBytes     int64       `json:"lag_bytes"`     // of input not yet read
+	LagRecords   int64       `json:"lag_records"`   // the same, for Kafka
 	WaitingBytes int64       `json:"waiting_bytes"` // read, and not yet in an output
 	LastError    string      `json:"last_error,omitempty"`
 	Gaps         []state.Gap `json:"gaps,omitempty"`
@@ -74,7 +75,7 @@ func describe(c *state.Checkpoint, live state.PipelineStatus, running bool) Pipe
 		RowsIn: c.RowsIn, RowsRejected: c.Rejected, RowsFiltered: c.Filtered, Gaps: c.Gaps, Outputs: []Output{},
 	}
 	if running {
-		p.State, p.LagBytes = cmp.Or(live.Phase, state.Stopped), live.Lag
+		p.State, p.LagBytes, p.LagRecords = cmp.Or(live.Phase, state.Stopped), live.Lag, live.LagRecords
 	}
 	var behind int64
 	for _, o := range c.Outputs {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Text returns the report as a table, and then what needs attention.
@@ -31,7 +32,7 @@ func (r Report) Text() string {
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nPIPELINE\tSTATE\tROWS IN\tLANDED\tREJECTED\tLAG\tWAITING")
 	for _, p := range r.Pipelines {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", p.Name, p.State, p.RowsIn, p.RowsLanded, p.RowsRejected, size(p.LagBytes), size(p.WaitingBytes))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", p.Name, p.State, p.RowsIn, p.RowsLanded, p.RowsRejected, p.lag(), size(p.WaitingBytes))
 	}
 	table.Flush()
 
@@ -43,6 +44,13 @@ func (r Report) Text() string {
 		fmt.Fprintf(&out, "\n%s\n", strings.Join(notes, "\n"))
 	}
 	return out.String()
+}
+
+func (p Pipeline) lag() string {
+	if p.LagRecords > 0 {
+		return english.Plural(int(p.LagRecords), "record", "")
+	}
+	return size(p.LagBytes)
 }
 
 func (p Pipeline) notes() (notes []string) {

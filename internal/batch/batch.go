@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
@@ -25,6 +26,8 @@ type Batch struct {
 	Start  Position // where in the source the batch begins
 	// Request is set if the rows came by HTTP. It is good until Done is called.
 	Request Request
+	// Record is set if the rows came from Kafka. It describes that of a row.
+	Record func(Row) Record
 
 	// Data is ndjson: checked rows, each followed by one newline, and nothing else.
 	Data    []byte
@@ -35,6 +38,9 @@ type Batch struct {
 	// Filtered counts the rows that Rewrite has filtered out, and Shrunk the
 	// bytes by which it has made good rows smaller, those included.
 	Filtered, Shrunk int
+
+	// Landed counts rows that the input has landed by itself.
+	Landed state.Counts
 
 	// Partitions holds, by address, the folders for each output that has
 	// partition_by. It is set last, after all that can reject a row.
@@ -66,6 +72,15 @@ type Request interface {
 	Path() string
 	// Headers has names in lower case, and no credential.
 	Headers() map[string]string
+}
+
+// Record is what row expressions may see of a Kafka record.
+type Record struct {
+	Topic     string
+	Partition int32
+	Offset    int64
+	Key       []byte
+	Time      time.Time
 }
 
 // Partitions tells the folder of each row, for one output.
@@ -138,6 +153,31 @@ func (b *Batch) Reject(row []byte, offset, line int, reason string) {
 	})
 }
 
+// Counts says what has become of the batch's rows.
+func (b *Batch) Counts() state.Counts {
+	c := state.Counts{
+		RowsIn: int64(len(b.Rows) + len(b.Rejects) + b.Filtered), BytesIn: int64(len(b.Data) + b.Shrunk),
+		Rejected: int64(len(b.Rejects)), Filtered: int64(b.Filtered),
+	}
+	c.Add(b.Landed)
+	return c
+}
+
+// Share returns a new batch with a copy of rows i to j, exclusive, and their folders.
+func (b *Batch) Share(i, j int) *Batch {
+	share := New(b.Source)
+	share.Start, share.Data = b.Start, append(share.Data, b.Slice(i, j)...)
+	for _, r := range b.Rows[i:j] {
+		r.End -= b.begin(i)
+		share.Rows = append(share.Rows, r)
+	}
+	share.Partitions = make(map[string]Partitions, len(b.Partitions))
+	for output, p := range b.Partitions {
+		share.Partitions[output] = Partitions{Folders: p.Folders, Of: p.Of[i:j]}
+	}
+	return share
+}
+
 // Slice returns rows i to j, exclusive, with their newlines.
 func (b *Batch) Slice(i, j int) []byte {
 	return b.Data[b.begin(i):b.begin(j)]
@@ -153,7 +193,7 @@ func (b *Batch) begin(i int) uint32 {
 // Rewrite puts in the place of each row, given without its newline and perhaps
 // with its outline, what edit returns for it. Nil filters the row out, and an
 // error rejects it as it was.
-func (b *Batch) Rewrite(edit func(row []byte, outline *jsonrow.Outline) ([]byte, error)) {
+func (b *Batch) Rewrite(edit func(row []byte, at Row, outline *jsonrow.Outline) ([]byte, error)) {
 	data, rows, rejected := b.Data, b.Rows, len(b.Rejects)
 	b.Data, b.Rows = data[:0], rows[:0]
 	begin, inPlace := uint32(0), true
@@ -164,7 +204,7 @@ func (b *Batch) Rewrite(edit func(row []byte, outline *jsonrow.Outline) ([]byte,
 		if i < len(b.outlines) {
 			outline = &b.outlines[i]
 		}
-		edited, err := edit(row, outline)
+		edited, err := edit(row, r, outline)
 		switch {
 		case err != nil:
 			b.Reject(row, int(r.Offset), int(r.Line), err.Error())

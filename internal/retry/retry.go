@@ -2,6 +2,7 @@
 package retry
 
 import (
+	"context"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -17,5 +18,15 @@ func NewBackOff() backoff.BackOff {
 		RandomizationFactor: 0.25,
 		Multiplier:          2,
 		MaxInterval:         Longest,
+	}
+}
+
+// Sleep waits that long and returns true, or returns false once ctx ends.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }

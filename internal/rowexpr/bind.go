@@ -11,7 +11,7 @@ import (
 )
 
 // sourceFields are the attributes of Source.
-var sourceFields = []string{"path", "received_at", "headers"}
+var sourceFields = []string{"path", "received_at", "headers", "topic", "partition", "offset", "key"}
 
 // binder rewrites a parsed tree: constants become literals, paths into the row
 // become fields, and parentheses go.

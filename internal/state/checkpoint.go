@@ -21,13 +21,27 @@ type Checkpoint struct {
 	// Places are the directories that may hold its work in progress.
 	Places []Place `json:"places,omitempty"`
 
+	Counts
+	Gaps []Gap `json:"gaps,omitempty"` // the latest few
+	// LostBytes and LostRecords are the sums over all gaps ever.
+	LostBytes   int64 `json:"lost_bytes,omitempty"`
+	LostRecords int64 `json:"lost_records,omitempty"`
+}
+
+// Counts says what has become of some rows.
+type Counts struct {
 	RowsIn   int64 `json:"rows_in"`  // rejected and filtered ones included
 	BytesIn  int64 `json:"bytes_in"` // of the good rows
 	Rejected int64 `json:"rejected"`
 	Filtered int64 `json:"filtered,omitempty"`
-	Gaps     []Gap `json:"gaps,omitempty"` // the latest few
-	// LostBytes is the sum of Bytes over all gaps ever.
-	LostBytes int64 `json:"lost_bytes,omitempty"`
+}
+
+// Add counts more rows.
+func (c *Counts) Add(more Counts) {
+	c.RowsIn += more.RowsIn
+	c.BytesIn += more.BytesIn
+	c.Rejected += more.Rejected
+	c.Filtered += more.Filtered
 }
 
 // AddGap records a gap.
@@ -36,6 +50,7 @@ func (c *Checkpoint) AddGap(gap Gap) {
 	// A new slice each time, since clones share the old one.
 	c.Gaps = slices.Concat(c.Gaps[max(0, len(c.Gaps)+1-kept):], []Gap{gap})
 	c.LostBytes += gap.Bytes
+	c.LostRecords += gap.Records
 }
 
 // Clone returns a copy that moving c's cursors and counts does not change.
@@ -50,9 +65,10 @@ type Gap struct {
 	Time   time.Time `json:"time"`
 	Source string    `json:"source"`
 	Reason string    `json:"reason"`
-	// Bytes is how much is known to be lost. Zero means that nobody can tell
-	// whether anything was.
-	Bytes int64 `json:"bytes,omitempty"`
+	// Bytes, or for Kafka Records, is how much is known to be lost. Zero means
+	// that nobody can tell whether anything was.
+	Bytes   int64 `json:"bytes,omitempty"`
+	Records int64 `json:"records,omitempty"`
 }
 
 // Output is the record of one output. It outlives the output's declaration.
@@ -118,17 +134,17 @@ type Tally struct {
 	Bytes int64 `json:"bytes"` // before encoding
 }
 
-// Add counts p.
-func (t *Tally) Add(p Part) {
-	t.Parts++
-	t.Rows += p.Rows
-	t.Bytes += p.Bytes
+// Add adds other to t.
+func (t *Tally) Add(other Tally) {
+	t.Parts += other.Parts
+	t.Rows += other.Rows
+	t.Bytes += other.Bytes
 }
 
 // Backlog counts the closed parts that wait to be published.
 func (o *Output) Backlog() (t Tally) {
 	for _, p := range o.Closed {
-		t.Add(p)
+		t.Add(p.Tally())
 	}
 	return t
 }
@@ -137,7 +153,7 @@ func (o *Output) Backlog() (t Tally) {
 func (o *Output) Waiting() (t Tally) {
 	for _, p := range slices.Concat(o.Open, o.Closed) {
 		if !p.Visible {
-			t.Add(p)
+			t.Add(p.Tally())
 		}
 	}
 	return t
@@ -169,6 +185,9 @@ type Part struct {
 	Size  int64  `json:"size"`          // of its file
 	CRC   uint32 `json:"crc,omitempty"` // Castagnoli, of a staged file or a live one's first KiB
 }
+
+// Tally counts p.
+func (p *Part) Tally() Tally { return Tally{Parts: 1, Rows: p.Rows, Bytes: p.Bytes} }
 
 // Live reports whether p is written in place.
 func (p *Part) Live() bool { return p.Root != "" }

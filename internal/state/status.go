@@ -25,10 +25,11 @@ type Reload struct {
 
 // PipelineStatus is how one pipeline fares.
 type PipelineStatus struct {
-	Name  string `json:"name"`
-	Phase Phase  `json:"phase"`
-	Lag   int64  `json:"lag,omitempty"` // bytes of input not yet read
-	Error string `json:"error,omitempty"`
+	Name       string `json:"name"`
+	Phase      Phase  `json:"phase"`
+	Lag        int64  `json:"lag,omitempty"` // bytes of input not yet read
+	LagRecords int64  `json:"lag_records,omitempty"`
+	Error      string `json:"error,omitempty"`
 }
 
 // Phase is a pipeline's state in a word.

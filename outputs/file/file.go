@@ -46,7 +46,7 @@ func (d Destination) Publish(_ context.Context, o outputs.Object) error {
 			return errors.Join(err, disk.IgnoreMissing(dir.Remove(work)))
 		}
 		if !o.Replace {
-			return LinkNew(dir, work, o.Name)
+			return d.link(dir, o)
 		}
 		if err := dir.Rename(work, o.Name); err != nil {
 			return err
@@ -83,7 +83,15 @@ func (d Destination) write(dir *os.Root, work string, o outputs.Object) error {
 // Link gives a durable work file that the caller wrote its name. It is
 // Publish without the writing.
 func (d Destination) Link(o outputs.Object) error {
-	return d.In(o.Dir, func(dir *os.Root) error { return LinkNew(dir, d.WorkName(o.ID), o.Name) })
+	return d.In(o.Dir, func(dir *os.Root) error { return d.link(dir, o) })
+}
+
+func (d Destination) link(dir *os.Root, o outputs.Object) error {
+	err := LinkNew(dir, d.WorkName(o.ID), o.Name)
+	if o.Unique && errors.Is(err, outputs.ErrNameTaken) {
+		return disk.SyncDir(dir, path.Dir(o.Name)) // another replica has stored the same object
+	}
+	return err
 }
 
 // LinkNew durably gives the file old a second name, creating the folders in

@@ -52,7 +52,7 @@ func (w *Writer) publishable() bool {
 // naming returns the form of a new name. A plain one is safely ours only where
 // we can tell our objects from others', and nobody else has taken one.
 func (w *Writer) naming(readsBack bool) state.Naming {
-	if !readsBack || w.spec.UniqueNames || w.record.Shared == w.target(w.spec.Dir) {
+	if !readsBack || w.spec.UniqueNames || w.spec.stamp != nil || w.record.Shared == w.target(w.spec.Dir) {
 		return state.Unique
 	}
 	return state.Plain
@@ -68,6 +68,8 @@ func (w *Writer) decide(p *part) {
 		return
 	case p.Name != "":
 		p.Naming = state.Plain
+	case w.spec.stamp != nil:
+		p.Naming = state.Unique
 	case b.asked && b.askedDir == p.Dir:
 		p.Naming = w.naming(b.readsBack)
 	default:

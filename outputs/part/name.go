@@ -26,16 +26,17 @@ func name(p *state.Part, ext string) string {
 
 func sequenceText(sequence int64) string { return fmt.Sprintf("%06d", sequence) }
 
-// follow returns the sequence number and opening time of a part that opens
-// now, after one that had those given. Its name sorts later, even if the clock
-// has stepped back or the number gains a digit.
-func follow(sequence int64, opened, now time.Time) (int64, time.Time) {
-	if len(sequenceText(sequence+1)) > len(sequenceText(sequence)) {
-		opened = opened.Add(time.Second)
+// NextStamp returns the stamp of a part or a range that opens now, after last.
+// Its name sorts later, even if the clock has stepped back or the number gains
+// a digit.
+func NextStamp(last state.Stamp, now time.Time) state.Stamp {
+	next := state.Stamp{ID: state.NewID(), Sequence: last.Sequence + 1, Opened: last.Opened}
+	if len(sequenceText(next.Sequence)) > len(sequenceText(last.Sequence)) {
+		next.Opened = next.Opened.Add(time.Second)
 	}
 	// UTC drops the monotonic reading, so that wall clocks are compared.
-	if now = now.UTC(); now.After(opened) {
-		opened = now
+	if now = now.UTC(); now.After(next.Opened) {
+		next.Opened = now
 	}
-	return sequence + 1, opened
+	return next
 }

@@ -30,7 +30,8 @@ func TestNamesSortInTheOrderWrittenWhateverTheClockDoes(t *testing.T) {
 		now, last := noon, ""
 		for _, step := range rapid.SliceOfN(rapid.Int64Range(-5000, 2000), 10, 30).Draw(t, "milliseconds") {
 			now = now.Add(time.Duration(step) * time.Millisecond)
-			p.Sequence, p.Opened = follow(p.Sequence, p.Opened, now)
+			stamp := NextStamp(state.Stamp{Sequence: p.Sequence, Opened: p.Opened}, now)
+			p.ID, p.Sequence, p.Opened = stamp.ID, stamp.Sequence, stamp.Opened
 			p.Naming = rapid.SampledFrom([]state.Naming{state.Plain, state.Unique}).Draw(t, "naming")
 			next := name(&p, ".ndjson")
 			if next <= last {

@@ -14,8 +14,23 @@ import (
 	"kayak/outputs/format"
 )
 
-// Publish implements outputs.Writer. Parts go one at a time, oldest first.
+// Publish implements outputs.Writer.
 func (w *Writer) Publish(ctx context.Context) error {
+	for {
+		if err := w.drain(ctx, w.setFailure); err != nil {
+			return err
+		}
+		select {
+		case <-w.ready:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// drain publishes the parts that a checkpoint allows, one at a time and oldest
+// first, until none is left or ctx ends. It tells failed of each failed attempt.
+func (w *Writer) drain(ctx context.Context, failed func(error)) error {
 	pauses := retry.NewBackOff()
 	for {
 		w.mu.Lock()
@@ -23,12 +38,7 @@ func (w *Writer) Publish(ctx context.Context) error {
 		ok = ok && w.publishable()
 		w.mu.Unlock()
 		if !ok {
-			select {
-			case <-w.ready:
-				continue
-			case <-ctx.Done():
-				return nil
-			}
+			return nil
 		}
 
 		err := w.attempt(ctx, &p)
@@ -41,7 +51,7 @@ func (w *Writer) Publish(ctx context.Context) error {
 			pauses.Reset()
 			continue
 		}
-		w.setFailure(fmt.Errorf("publish %s: %w", object(&p).Name, err))
+		failed(fmt.Errorf("publish %s: %w", object(&p).Name, err))
 		select {
 		case <-time.After(pauses.NextBackOff()):
 		case <-w.hurry:
@@ -79,7 +89,8 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 	if isLost {
 		w.gaps = append(w.gaps, lost.gap)
 	} else {
-		w.published(p, inferred)
+		w.detour = w.detour && p.Live()
+		w.published(p.Tally(), inferred)
 	}
 	w.backlog.pop()
 	if p.Rolling() && p.Visible && len(w.backlog.parts) > 0 {
@@ -128,13 +139,10 @@ func (w *Writer) store(ctx context.Context, p *state.Part) (inferred json.RawMes
 	return inferred, err
 }
 
-func (w *Writer) published(p *state.Part, inferred json.RawMessage) {
-	w.record.Published.Add(*p)
+func (w *Writer) published(parts state.Tally, inferred json.RawMessage) {
+	w.record.Published.Add(parts)
 	if inferred != nil {
 		w.record.Inferred = inferred
-	}
-	if !p.Live() {
-		w.detour = false
 	}
 	if w.failure != nil && !w.detour {
 		w.failure = nil

@@ -83,7 +83,7 @@ func (w *Writer) wouldMake(p *state.Part) bool {
 	if w.inPlace != nil {
 		root = w.spec.Disk.Root
 	}
-	return !w.spec.Retired && !w.detour && p.Root == root && p.Dir == w.spec.Dir &&
+	return !w.spec.Retired && w.spec.Group == "" && !w.detour && p.Root == root && p.Dir == w.spec.Dir &&
 		(p.Folder != "") == w.spec.Partitioned && p.Name == w.spec.fixedName && p.Encoding.Equal(w.spec.Encoding)
 }
 

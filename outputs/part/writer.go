@@ -50,7 +50,12 @@ type Spec struct {
 	// and only publishes those that it has.
 	Retired bool
 
-	// These are for Single and Rolling to set.
+	// Group is set if rows come only in ranges. It tells the work files of a
+	// group of replicas from those of others, as Disk.Owner does for one host.
+	Group string
+
+	// These are for Single, Rolling and Range to set.
+	stamp      *state.Stamp
 	fixedName  string
 	rolling    bool
 	maxBackups int
@@ -143,18 +148,18 @@ func (w *Writer) begin(folder string, now time.Time) (*part, error) {
 	if err := w.spareHandles(); err != nil {
 		return nil, err
 	}
-	sequence, opened := follow(w.record.Sequence, w.record.Opened, now)
+	stamp := w.stampFor(folder, now)
 	p := &part{
 		Part: state.Part{
-			ID: state.NewID(), Dir: w.spec.Dir, Folder: folder, Name: w.spec.fixedName,
-			Sequence: sequence, Opened: opened, Encoding: w.spec.Encoding,
+			ID: stamp.ID, Dir: w.spec.Dir, Folder: folder, Name: w.spec.fixedName,
+			Sequence: stamp.Sequence, Opened: stamp.Opened, Encoding: w.spec.Encoding,
 		},
 		due: w.spec.Rotation.Due(now),
 	}
 	if w.inPlace != nil && !w.detour {
 		p.Root, p.Naming = w.spec.Disk.Root, w.naming(true)
 		if err := w.create(p); err != nil {
-			if p.Rolling() {
+			if p.Rolling() || w.spec.stamp != nil {
 				return nil, err
 			}
 			w.detour, w.failure = true, err
@@ -170,13 +175,23 @@ func (w *Writer) begin(folder string, now time.Time) (*part, error) {
 			return nil, err
 		}
 	}
-	w.record.Sequence, w.record.Opened = sequence, opened
+	w.record.Sequence, w.record.Opened = stamp.Sequence, stamp.Opened
 	w.use(p)
 	w.touch(p)
 	if p.Live() {
 		w.env.Changed() // its name waits for a checkpoint
 	}
 	return p, nil
+}
+
+// stampFor returns what the name of a folder's next part is made of.
+func (w *Writer) stampFor(folder string, now time.Time) state.Stamp {
+	if w.spec.stamp == nil {
+		return NextStamp(state.Stamp{Sequence: w.record.Sequence, Opened: w.record.Opened}, now)
+	}
+	stamp := *w.spec.stamp
+	stamp.ID = digest(stamp.ID, w.record.Address, folder)
+	return stamp
 }
 
 func (w *Writer) create(p *part) error {

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"kayak/internal/batch"
@@ -61,13 +62,15 @@ type stage func(row []byte) ([]byte, error)
 
 // worker is a Program made ready for one batch at a time.
 type worker struct {
-	stages   []stage
-	readers  []*rowexpr.Reader
-	current  *rowexpr.Reader // nil until a stage has read the row as it now is
-	folders  []*folders
-	edited   bool // by a stage so far
-	outlined bool // a reader sees the row before any stage edits it
+	stages      []stage
+	readers     []*rowexpr.Reader
+	current     *rowexpr.Reader // nil until a stage has read the row as it now is
+	folders     []*folders
+	edited      bool // by a stage so far
+	outlined    bool // a reader sees the row before any stage edits it
+	readsSource bool
 
+	record  func(batch.Row)  // sets the source, if each row of the batch has its own
 	outline *jsonrow.Outline // of the row at hand, as it came
 	grown   int              // bytes that the stages have added to the batch
 }
@@ -83,6 +86,7 @@ func (p *Program) newWorker() *worker {
 	for _, partitioning := range p.Partitionings {
 		partitioning.addTo(w)
 	}
+	w.readsSource = slices.ContainsFunc(w.readers, (*rowexpr.Reader).ReadsSource)
 	return w
 }
 
@@ -131,16 +135,12 @@ func trim(row []byte) []byte {
 func (w *worker) run(b *batch.Batch) {
 	b.Outline = w.outlined
 	decode(b)
-	var source []byte
-	for _, r := range w.readers {
-		if r.ReadsSource() {
-			if source == nil {
-				source = describeSource(b)
-			}
-			r.SetSource(source)
-		}
+	w.record, w.grown = nil, 0
+	if w.readsSource && b.Record != nil {
+		w.record = func(at batch.Row) { w.setSource(describeRecord(b.Source, b.Record(at))) }
+	} else if w.readsSource {
+		w.setSource(describeSource(b))
 	}
-	w.grown = 0
 	b.Rewrite(w.row)
 	if len(w.folders) > 0 {
 		b.Partitions = make(map[string]batch.Partitions, len(w.folders))
@@ -150,7 +150,16 @@ func (w *worker) run(b *batch.Batch) {
 	}
 }
 
-func (w *worker) row(original []byte, outline *jsonrow.Outline) (row []byte, err error) {
+func (w *worker) setSource(source []byte) {
+	for _, r := range w.readers {
+		r.SetSource(source)
+	}
+}
+
+func (w *worker) row(original []byte, at batch.Row, outline *jsonrow.Outline) (row []byte, err error) {
+	if w.record != nil {
+		w.record(at)
+	}
 	row, w.outline = original, outline
 	for _, stage := range w.stages {
 		if row, err = stage(row); row == nil || err != nil {

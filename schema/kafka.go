@@ -1,0 +1,168 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/hex"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kayak/internal/secret"
+)
+
+// KafkaConnection is a Kafka cluster and the login to it.
+type KafkaConnection struct {
+	Block
+	Brokers        []string     `hcl:"brokers,required" sensitive:"allowed" help:"Some of the cluster's brokers, as host:port."`
+	TLS            bool         `hcl:"tls" default:"false" help:"Connect with TLS."`
+	TLSCA          secret.Value `hcl:"tls_ca" help:"Certificate authorities in PEM, usually file(\"...\"). Left out, they are the system's."`
+	TLSCert        secret.Value `hcl:"tls_cert" help:"Client certificate chain in PEM."`
+	TLSKey         secret.Value `hcl:"tls_key" help:"Private key of the client certificate in PEM."`
+	SASLMechanism  string       `hcl:"sasl_mechanism" oneof:"plain scram-sha-256 scram-sha-512" help:"How to log in. Left out, there is no login."`
+	Username       secret.Value `hcl:"username" help:"User of the login."`
+	Password       secret.Value `hcl:"password" help:"Password of the login."`
+	AllowPlaintext bool         `hcl:"allow_plaintext" default:"false" help:"Send a plain password beyond loopback without TLS."`
+}
+
+// KafkaInput shares topics with the other replicas of a consumer group.
+type KafkaInput struct {
+	Block
+	Connection         *KafkaConnection `hcl:"connection,required" help:"The kafka connection to read from."`
+	Topics             []string         `hcl:"topics,required" help:"The topics to read. They must exist."`
+	Group              string           `hcl:"group,required" help:"The consumer group, which keeps the place in each partition. Only this pipeline's replicas may use it."`
+	StartAt            string           `hcl:"start_at" default:"\"earliest\"" oneof:"earliest latest" help:"Where to start in a topic that the group has never read."`
+	SessionTimeoutSecs float64          `hcl:"session_timeout_secs" default:"45" zero:"refused" help:"How long a silent replica keeps its partitions."`
+}
+
+func (*KafkaConnection) isConnection() {}
+func (*KafkaInput) isInput()           {}
+
+// Kafka returns the pipeline's Kafka input, which is then its only one, or nil.
+func (p *Pipeline) Kafka() *KafkaInput {
+	for _, in := range p.Inputs {
+		if in, ok := in.(*KafkaInput); ok {
+			return in
+		}
+	}
+	return nil
+}
+
+// Layout returns a hash of the settings that decide which rows land under which
+// name, once a range is cut. Defaults are left out, so that a new setting in a
+// later version changes nothing.
+func (p *Pipeline) Layout() string {
+	describe := func(b *Block, counts func(setting string) bool) string {
+		words := []string{b.Address()}
+		for _, s := range b.settings {
+			if !s.Default && counts(s.Name) {
+				words = append(words, fmt.Sprintf("%s=%q", s.Name, s.Value))
+			}
+		}
+		return strings.Join(words, " ")
+	}
+	var lines []string
+	for _, step := range p.Steps {
+		lines = append(lines, describe(step.Header(), func(string) bool { return true }))
+	}
+	for _, o := range p.Outputs {
+		lines = append(lines, describe(o.Header(), func(setting string) bool {
+			return !strings.HasPrefix(setting, "rotate.") && !slices.Contains(apartFromLayout, setting)
+		}))
+	}
+	slices.Sort(lines) // steps are numbered
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return hex.EncodeToString(sum[:16])
+}
+
+var apartFromLayout = []string{"connection", "max_open_parts", "max_backlog_bytes", "unique_names"}
+
+var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+
+func (c *KafkaConnection) check(d *decoder) {
+	local := true
+	for _, broker := range c.Brokers {
+		host, port, err := net.SplitHostPort(broker)
+		if err != nil || !isPort(port) || !isHost(host) || host == "" {
+			d.refuse("brokers", `Write each as host:port, with no scheme, as in ["kafka-1:9092", "kafka-2:9092"].`)
+			break
+		}
+		if local = local && isLoopback(host); c.find("brokers").sensitive {
+			d.redactor.Add(host) // errors of the network name it without the port
+		}
+	}
+	if len(c.Brokers) == 0 {
+		d.refuse("brokers", "Name at least one broker.")
+	}
+
+	for _, setting := range []string{"tls_ca", "tls_cert"} {
+		if c.has(setting) && !c.TLS && c.Known("tls") {
+			d.refuse(setting, "It has no use without tls = true.")
+		}
+	}
+	if c.TLSCA.IsSet() && !x509.NewCertPool().AppendCertsFromPEM([]byte(c.TLSCA.Reveal())) {
+		d.refuse("tls_ca", `It holds no certificate in PEM. Give the content, as in file("ca.pem"), and not the path.`)
+	}
+	d.checkKeyPair(c.TLSCert, c.TLSKey, "Leave out both for no client certificate.")
+
+	d.requireTogether("sasl_mechanism", "username", "Leave out both for no login.")
+	d.requireTogether("username", "password", "Leave out both for no login.")
+	if c.SASLMechanism == "plain" && !c.TLS && !c.AllowPlaintext && !local && c.Known("tls") && c.Known("allow_plaintext") {
+		d.refuse("sasl_mechanism", "Without TLS, plain sends the password unencrypted. Set tls = true, or allow_plaintext = true.")
+	}
+}
+
+func (in *KafkaInput) check(d *decoder) {
+	if len(in.Topics) == 0 {
+		d.refuse("topics", "Name at least one topic.")
+	}
+	for i, topic := range in.Topics {
+		if !topicName.MatchString(topic) {
+			d.refuse("topics", "%q is not a topic's name, which has letters, digits, dots, underscores and dashes.", topic)
+		} else if slices.Contains(in.Topics[:i], topic) {
+			d.refuse("topics", "%q is listed twice. Remove one.", topic)
+		}
+	}
+	if in.Group == "" || len(in.Group) > 255 || strings.ContainsFunc(in.Group, unicode.IsControl) {
+		d.refuse("group", "Give a name of 1 to 255 bytes, on one line.")
+	}
+	if in.SessionTimeoutSecs < 1 || in.SessionTimeoutSecs > 3600 {
+		d.refuse("session_timeout_secs", "It must be from 1 to 3600. Brokers usually accept 6 to 1800.")
+	}
+}
+
+// checkKafka checks that the group can hold all of p's checkpoint.
+func (l *loader) checkKafka(p *Pipeline) {
+	in := p.Kafka()
+	if in == nil {
+		return
+	}
+	if len(p.Inputs) > 1 {
+		l.errorf(in.Range, "Kafka among other inputs", "A Kafka input must be its pipeline's only one, since replicas share nothing else. List several topics in it, or give the others a pipeline of their own.")
+	}
+	for _, o := range p.Outputs {
+		if o, ok := o.(*RollingFileOutput); ok {
+			l.errorf(o.Range, "Output does not suit Kafka", `Replicas cannot share one rolling file. Use output "file".`)
+		}
+	}
+}
+
+// groups holds the pipelines seen so far, by cluster and consumer group.
+type groups map[[2]string]*Pipeline
+
+func (gs groups) claim(l *loader, p *Pipeline, in *KafkaInput) {
+	if in.Connection == nil || !in.Known("group") {
+		return
+	}
+	cluster := in.Connection.Address()
+	if in.Connection.Known("brokers") {
+		cluster = strings.Join(slices.Sorted(slices.Values(in.Connection.Brokers)), ",")
+	}
+	if first := gs[[2]string{cluster, in.Group}]; first != nil && first != p {
+		l.errorf(in.At("group"), "Group used twice", "%s already uses it, so each would get only some of the rows. Give each pipeline a group of its own.", first.Address())
+	}
+	gs[[2]string{cluster, in.Group}] = p
+}

@@ -14,6 +14,7 @@ import (
 	"kayak/internal/wake"
 	"kayak/outputs"
 	"kayak/outputs/file"
+	"kayak/outputs/format"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -36,7 +37,7 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 	a := assembly{runner: r}
 	a.Pipeline = &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
-		Program: r.declared.Program(),
+		Program: format.Program(r.declared),
 	}
 	a.env = outputs.Env{Changed: changed.Send}
 	a.sweep()

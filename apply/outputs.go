@@ -8,7 +8,6 @@ import (
 
 	"kayak/internal/state"
 	"kayak/outputs"
-	"kayak/outputs/format"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -56,29 +55,22 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 	spec := a.spec(address, connection.Header().Address())
 	var name string
 	spec.Dir, name = location(o)
+	spec.Encoding = state.Encoding(o.Encodes())
 
-	parts := func(encoding schema.Encoding, parts schema.Parts) (outputs.Writer, error) {
-		spec.Encoding, spec.Rotation = a.screened(encoding), part.NewRotation(parts.Rotate)
-		spec.UniqueNames, spec.MaxBacklog = parts.UniqueNames, parts.MaxBacklogBytes
-		spec.Partitioned, spec.MaxOpenParts = parts.Partitioned(), parts.MaxOpenParts
-		if in := a.declared.Kafka(); in != nil {
-			spec.Group = part.GroupOf(in.Group, address)
-		}
-		return part.Resume(record, spec, env, now), nil
-	}
 	switch o := o.(type) {
-	case *schema.FileOutput:
-		return parts(o.Encoding, o.Parts)
-	case *schema.S3Output:
-		return parts(o.Encoding, o.Parts)
 	case *schema.RollingFileOutput:
-		spec.Encoding, spec.Rotation = a.screened(schema.Encoding{Format: o.Format, Compression: "none"}), part.NewRotation(o.Rotate)
+		spec.Rotation = part.NewRotation(o.Rotate)
 		return part.ResumeRolling(record, spec, part.RollingSpec{Name: name, FirstLine: o.FirstLine, MaxBackups: o.MaxBackupFiles}, env, now)
 	case *schema.SingleFileOutput:
-		spec.Encoding = a.screened(o.Encoding)
 		return part.ResumeSingle(record, spec, part.SingleSpec{Name: name, Run: a.run, AllowEmpty: o.AllowEmpty, AllowRejects: o.AllowRejects}, env, now)
 	}
-	panic("apply: no writer for " + address)
+	parts := schema.PartsOf(o)
+	spec.Rotation, spec.UniqueNames, spec.MaxBacklog = part.NewRotation(parts.Rotate), parts.UniqueNames, parts.MaxBacklogBytes
+	spec.Partitioned, spec.MaxOpenParts = parts.Partitioned(), parts.MaxOpenParts
+	if in := a.declared.Kafka(); in != nil {
+		spec.Group = part.GroupOf(in.Group, address)
+	}
+	return part.Resume(record, spec, env, now), nil
 }
 
 // spec returns what all writers to one connection need.
@@ -104,15 +96,6 @@ func (a *assembly) connectionOf(record state.Output) string {
 		}
 	}
 	return record.Connection
-}
-
-// screened has the pipeline reject the rows that an encoding cannot hold.
-func (a *assembly) screened(e schema.Encoding) state.Encoding {
-	frozen := state.Encoding(e)
-	if screen := format.Screen(frozen); screen != nil {
-		a.Program.Screens = append(a.Program.Screens, screen)
-	}
-	return frozen
 }
 
 func (a *assembly) envOf(output string) outputs.Env {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -47,7 +48,7 @@ func (p *planner) warnOfFreshState(places []*place, stores *stores) {
 	}
 }
 
-// hasParts reads no further in a directory than its first part.
+// hasParts reads no further in a directory than its first part or partition.
 func hasParts(dir string) bool {
 	d, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
@@ -56,7 +57,7 @@ func hasParts(dir string) bool {
 	defer d.Close()
 	for {
 		names, err := d.Readdirnames(256)
-		if slices.ContainsFunc(names, part.IsName) {
+		if slices.ContainsFunc(names, func(name string) bool { return part.IsName(name) || strings.Contains(name, "=") }) {
 			return true
 		} else if err != nil {
 			return false

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"kayak/plan/preview"
 	"kayak/schema"
 )
 
@@ -19,6 +20,7 @@ type document struct {
 	Changes     []Change            `json:"changes"`
 	Checks      []Check             `json:"checks"`
 	Stranded    []Backlog           `json:"stranded"`
+	Previews    []preview.Pipeline  `json:"previews,omitempty"`
 	Diagnostics []schema.Diagnostic `json:"diagnostics"`
 }
 
@@ -35,6 +37,7 @@ func (p *Plan) WriteJSON(w io.Writer) error {
 		Changes:     neverNull(p.Changes),
 		Checks:      neverNull(p.Checks),
 		Stranded:    neverNull(p.Stranded),
+		Previews:    p.Previews,
 		Diagnostics: neverNull(p.diagnostics()),
 	})
 }

@@ -6,11 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
-	"kayak/outputs/format"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -33,7 +31,7 @@ func (p *planner) refuseLoops(places []*place) {
 	existing := p.existingParts()
 	for _, pl := range places {
 		if pl.bucket == "" {
-			connect(pl.pipeline, fmt.Sprintf("what %s writes to %s", pl.address(), pl), append(futureFiles(pl), existing[pl.path]...)...)
+			connect(pl.pipeline, fmt.Sprintf("what %s writes to %s", pl.address(), pl), append(p.futureFiles(pl), existing[pl.path]...)...)
 		}
 	}
 	stateDir := p.realPath(string(p.State))
@@ -59,29 +57,15 @@ func (p *planner) existingParts() map[string][]string {
 			} else if !part.IsName(filepath.Base(name)) {
 				continue
 			}
-			owner = p.realPath(owner)
-			existing[owner] = append(existing[owner], p.realPath(name))
+			// Any of the folders above it may be an output's own, or a partition.
+			for owner = p.realPath(owner); ; owner = filepath.Dir(owner) {
+				if existing[owner] = append(existing[owner], p.realPath(name)); !strings.Contains(filepath.Base(owner), "=") {
+					break
+				}
+			}
 		}
 	}
 	return existing
-}
-
-// futureFiles returns a real path of each form that an output would write.
-func futureFiles(pl *place) []string {
-	switch out := pl.output.(type) {
-	case *schema.FileOutput:
-		return futureParts(pl.path, format.Extension(state.Encoding(out.Encoding)))
-	case *schema.RollingFileOutput:
-		if out.Rotate != nil {
-			return []string{pl.path, pl.path + time.Now().UTC().Format(".20060102-150405")}
-		}
-	}
-	return []string{pl.path}
-}
-
-func futureParts(dir, extension string) []string {
-	stem := filepath.Join(dir, time.Now().UTC().Format("2006-01-02T15-04-05Z")+"-000001")
-	return []string{stem + extension, stem + "-0123456789abcdef0123" + extension}
 }
 
 // refuseCycles walks from each pipeline along what reads it, and refuses each

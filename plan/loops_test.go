@@ -9,6 +9,7 @@ import (
 func TestAnInputThatMatchesItsOwnOutputIsRefused(t *testing.T) {
 	const own = "Pipeline reads its own output"
 	parts, rolling := writes("file", "out"), writes("rolling_file", "app.log", "rotate { max_bytes = 100 }")
+	partitions := writes("file", "out", "partition_by = { day = row.day, level = row.level }")
 	for name, c := range map[string]struct {
 		input, output string
 		links         map[string]string
@@ -19,6 +20,9 @@ func TestAnInputThatMatchesItsOwnOutputIsRefused(t *testing.T) {
 		"another spelling":   {input: reads("./logs/../data//o?t/*"), output: parts, want: own},
 		"alternatives":       {input: reads("{logs,data/out}/*.ndjson"), output: parts, want: own},
 		"compressed parts":   {input: reads("data/out/*.gz"), output: writes("file", "out", `compression = "gzip"`), want: own},
+		"partitions":         {input: reads("data/out/*/*/*.ndjson"), output: partitions, want: own},
+		"some partitions":    {input: reads("data/out/day=202[67]-*/level={error,warn}/*"), output: partitions, want: own},
+		"above partitions":   {input: reads("data/out/*.ndjson"), output: partitions},
 		"a fixed file":       {input: reads("data/app.log"), output: rolling, want: own},
 		"backups":            {input: reads("data/app.log.*"), output: rolling, want: own},
 		"a single file":      {input: reads("data/*.ndjson", `read_strategy = "earliest"`), output: writes("single_file", "all.ndjson"), want: own},

@@ -17,6 +17,7 @@ const (
 	strandedRoom    = 3_000
 	diffRoom        = 30_000
 	pictureRoom     = 6_000
+	previewRoom     = 6_000
 	checksRoom      = 8_000
 
 	longestLine = 600
@@ -44,6 +45,7 @@ func (p *Plan) WriteMarkdown(w io.Writer) error {
 	if picture := p.picture(pictureRoom); picture != "" {
 		fmt.Fprintf(&b, "\n```mermaid\n%s```\n", picture)
 	}
+	section("Preview", "text", p.previewLines(), previewRoom)
 	if len(p.Checks) > 0 {
 		title, lines := p.checkLines()
 		fmt.Fprintf(&b, "\n<details><summary>Checks: %s</summary>\n\n%s\n</details>\n", title, fenced("text", lines, checksRoom))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"kayak/plan/preview"
 	"kayak/schema"
 )
 
@@ -17,6 +18,8 @@ type Plan struct {
 	Checks  []Check
 	// Stranded are the backlogs that nothing declared would publish.
 	Stranded []Backlog
+	// Previews are those of all pipelines, if Options ask for them.
+	Previews []preview.Pipeline
 	// Diagnostics with an error in them mean that the plan must be refused.
 	Diagnostics hcl.Diagnostics
 

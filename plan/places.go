@@ -67,13 +67,7 @@ func locate(out schema.Output, resolve func(string) string) (s spot) {
 }
 
 // isFixed reports whether out writes to one name, and not parts to a directory.
-func isFixed(out schema.Output) bool {
-	switch out.(type) {
-	case *schema.RollingFileOutput, *schema.SingleFileOutput:
-		return true
-	}
-	return false
-}
+func isFixed(out schema.Output) bool { return schema.PartsOf(out) == nil }
 
 // outputDir returns the directory that out writes in, under its connection.
 func outputDir(out schema.Output) string {

@@ -3,8 +3,10 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"sync"
@@ -12,8 +14,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"kayak/inputs/file"
+	"kayak/internal/parallel"
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
+	"kayak/plan/preview"
 	"kayak/schema"
 )
 
@@ -30,6 +34,9 @@ type Options struct {
 	Once bool
 	// Strict makes an error of each unverified check.
 	Strict bool
+	// Preview is how many rows of each pipeline to preview. Stdin may be nil.
+	Preview int
+	Stdin   io.Reader
 
 	// Applying says that the caller holds the state directory, and will run the
 	// plan. A store that cannot be reached is then only a warning if it has been
@@ -56,9 +63,10 @@ type planner struct {
 	checkpoints map[string]*state.Checkpoint
 
 	// checked are the pipelines that get live checks.
-	checked  []*schema.Pipeline
-	found    map[*schema.FileInput]file.Found
-	listings memo[[]fs.DirEntry]
+	checked        []*schema.Pipeline
+	found          map[*schema.FileInput]file.Found
+	partitionGlobs func() []string
+	listings       memo[[]fs.DirEntry]
 }
 
 // Make plans cfg, which must have loaded without errors. All that stands in the
@@ -74,6 +82,7 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 		said:        map[remark]bool{},
 		checked:     touched(cfg, opts.Running),
 	}
+	p.partitionGlobs = sync.OnceValue(p.globsWithValues)
 	declared := p.readState()
 	movedFrom := p.followMoves()
 	p.plan.Changes = diff(p.baseline, declared, movedFrom)
@@ -92,7 +101,19 @@ func Make(ctx context.Context, cfg *schema.Config, opts Options) *Plan {
 
 	p.describeEffects()
 	p.findStranded()
+	if p.Preview > 0 {
+		p.preview(ctx)
+	}
 	return p.plan
+}
+
+func (p *planner) preview(ctx context.Context) {
+	opts := preview.Options{Rows: p.Preview, Stdin: p.Stdin, Offline: p.Offline, StateDir: p.realPath(string(p.State)), Redact: p.cfg.Redact}
+	p.plan.Previews = make([]preview.Pipeline, len(p.cfg.Pipelines))
+	parallel.For(len(p.cfg.Pipelines), func(i int) {
+		pl := p.cfg.Pipelines[i]
+		p.plan.Previews[i] = preview.Make(ctx, pl, cmp.Or(p.checkpoints[pl.Name], new(state.Checkpoint)), opts)
+	})
 }
 
 // warnOfSlips points out what is valid, and seldom meant.

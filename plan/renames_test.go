@@ -78,13 +78,13 @@ func TestFreshStateBesideRowsSaysHowMuchWouldBeReadAgain(t *testing.T) {
 	const part = "2026-01-01T00-00-00Z-000001.ndjson"
 	opts, store := enter(t), s3test.Fake(t)
 	store.Put(t, "full/"+part, []byte("{}\n"))
-	for _, name := range []string{"data/full/" + part, "data/full.log", "data/notes/README"} {
+	for _, name := range []string{"data/full/" + part, "data/full.log", "data/split/k=1/" + part, "data/notes/README"} {
 		testkit.WriteFile(t, name, "{}\n")
 	}
 	testkit.WriteFile(t, "in.ndjson", strings.Repeat("{}\n", 1000))
 	connections := local + store.HCL("lake")
 
-	for _, output := range []string{writes("file", "full"), writes("rolling_file", "full.log"), uploads("lake", "full")} {
+	for _, output := range []string{writes("file", "full"), writes("file", "split", "partition_by = { k = row.k }"), writes("rolling_file", "full.log"), uploads("lake", "full")} {
 		p := makePlan(t, opts, connections, pipeline("a", reads("in.ndjson"), output))
 		wantWarning(t, p, fresh)
 		wantWarning(t, p, "3.0 kB would be read again")

@@ -55,6 +55,9 @@ func (p *Plan) WriteText(w io.Writer, color bool) error {
 		}
 		fmt.Fprintln(out)
 	}
+	for _, l := range p.previewLines() {
+		fmt.Fprintln(out, l)
+	}
 	fmt.Fprintln(out, p.verdict())
 	return out.Flush()
 }

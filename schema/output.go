@@ -13,6 +13,7 @@ type Output interface {
 	// Target returns the connection that the output writes to, and its path
 	// or prefix there.
 	Target() (Connection, string)
+	Encodes() Encoding
 }
 
 // FileOutput writes parts to a directory.
@@ -73,6 +74,7 @@ type Parts struct {
 	MaxBacklogBytes int64        `hcl:"max_backlog_bytes" default:"10737418240" zero:"refused" help:"Bytes of closed, unpublished parts at which the pipeline's inputs wait."`
 	Rotate          *Rotate      `hcl:"rotate" help:"When a part closes. Required for s3."`
 
+	names        []string // of the levels of folders
 	partitioning program.Partitioning
 }
 
@@ -94,3 +96,11 @@ func (o *RollingFileOutput) Target() (Connection, string) { return o.Connection,
 
 // Target implements Output.
 func (o *SingleFileOutput) Target() (Connection, string) { return o.Connection, o.Path }
+
+// Encodes implements Output.
+func (e *Encoding) Encodes() Encoding { return *e }
+
+// Encodes implements Output.
+func (o *RollingFileOutput) Encodes() Encoding {
+	return Encoding{Format: o.Format, Compression: "none"}
+}

@@ -43,8 +43,8 @@ func (p *Pipeline) Program() *program.Program {
 		rows.Steps = append(rows.Steps, s.step())
 	}
 	for _, o := range p.Outputs {
-		if o, ok := o.(interface{ parts() *Parts }); ok && o.parts().Partitioned() {
-			rows.Partitionings = append(rows.Partitionings, o.parts().partitioning)
+		if parts := PartsOf(o); parts != nil && parts.Partitioned() {
+			rows.Partitionings = append(rows.Partitionings, parts.partitioning)
 		}
 	}
 	return rows

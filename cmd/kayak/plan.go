@@ -3,15 +3,19 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"kayak/internal/state"
 	"kayak/plan"
 	"kayak/plan/baseline"
+	"kayak/plan/preview"
 	"kayak/schema"
 )
 
@@ -25,6 +29,7 @@ type planFlags struct {
 	offline, strict     bool
 	detailedExitCode    bool
 	json, markdown      bool
+	preview             int
 }
 
 func newPlanCommand(common *commonFlags) *cobra.Command {
@@ -46,6 +51,7 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 0 for no changes, 1 for an error and 2 for changes")
 	flags.BoolVar(&f.json, "json", false, "print one JSON document")
 	flags.BoolVar(&f.markdown, "markdown", false, "print a comment for a pull request")
+	flags.IntVar(&f.preview, "preview", 0, "show what the first `N` input rows of each pipeline would become, and where")
 	cobra.CheckErr(cmd.MarkFlagDirname("against"))
 	return cmd
 }
@@ -53,6 +59,9 @@ func newPlanCommand(common *commonFlags) *cobra.Command {
 func (f *planFlags) run(ctx context.Context, dir string) error {
 	if f.json && f.markdown {
 		return errors.New("--json and --markdown each take all of standard output: pass only one")
+	}
+	if f.preview < 0 || f.preview > preview.MaxRows {
+		return fmt.Errorf("--preview takes a number of rows from 1 to %d", preview.MaxRows)
 	}
 	// Parsing makes much garbage, and the process is about to end.
 	debug.SetGCPercent(400)
@@ -69,7 +78,7 @@ func (f *planFlags) run(ctx context.Context, dir string) error {
 	if !diags.HasErrors() {
 		p = plan.Make(ctx, cfg, plan.Options{
 			Sandbox: f.sandbox(dir), State: state.Dir(f.stateDir),
-			Against: against, Offline: f.offline, Strict: f.strict,
+			Against: against, Offline: f.offline, Strict: f.strict, Preview: f.preview, Stdin: pipedStdin(),
 		})
 	}
 	p.Diagnostics = append(diags, p.Diagnostics...)
@@ -85,6 +94,14 @@ func (f *planFlags) run(ctx context.Context, dir string) error {
 		return exitChanges
 	}
 	return nil
+}
+
+// pipedStdin returns nil for a terminal, where nobody expects plan to wait for rows.
+func pipedStdin() io.Reader {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	return os.Stdin
 }
 
 // baseline returns nil for the declarations last applied.

@@ -27,6 +27,14 @@ const (
 // errMoved says that a partition no longer has the offset that is to be read.
 var errMoved = errors.New("the offset is out of range")
 
+func fetchOptions() []kgo.Opt {
+	return []kgo.Opt{
+		// The markers of transactions are no rows, but they move the position.
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
+		kgo.FetchMaxBytes(fetchBytes), kgo.MaxDecompressBatchBytes(maxInflated),
+	}
+}
+
 // read claims the partitions and feeds them to Land. The client is new, so it
 // holds no record from an earlier reading.
 func (s *session) read(ctx, reading context.Context) error {
@@ -44,12 +52,7 @@ func (s *session) read(ctx, reading context.Context) error {
 		}
 		from[c.Topic][c.Number] = kgo.NoResetOffset().At(c.Mark.Offset)
 	}
-	client, err := newClient(s.Input.Connection,
-		kgo.ConsumePartitions(from), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		// The markers of transactions are no rows, but they move the position.
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.FetchMaxBytes(fetchBytes), kgo.MaxDecompressBatchBytes(maxInflated),
-	)
+	client, err := newClient(s.Input.Connection, append(fetchOptions(), kgo.ConsumePartitions(from), kgo.ConsumeResetOffset(kgo.NoResetOffset()))...)
 	if err != nil {
 		return err
 	}

@@ -163,6 +163,19 @@ func (b *Batch) Counts() state.Counts {
 	return c
 }
 
+// Truncate keeps the first n of the rows and rejects, in the source's order.
+func (b *Batch) Truncate(n int) {
+	rows, rejects := 0, 0
+	for range min(n, len(b.Rows)+len(b.Rejects)) {
+		if rejects == len(b.Rejects) || rows < len(b.Rows) && b.Start.Line+int64(b.Rows[rows].Line) <= b.Rejects[rejects].At.Line {
+			rows++
+		} else {
+			rejects++
+		}
+	}
+	b.Data, b.Rows, b.Rejects = b.Slice(0, rows), b.Rows[:rows], b.Rejects[:rejects]
+}
+
 // Share returns a new batch with a copy of rows i to j, exclusive, and their folders.
 func (b *Batch) Share(i, j int) *Batch {
 	share := New(b.Source)

@@ -7,10 +7,24 @@ import (
 
 	"kayak/internal/column"
 	"kayak/internal/jsonrow"
+	"kayak/internal/rowexpr/program"
 	"kayak/internal/state"
+	"kayak/schema"
 )
 
 var errNotObject = errors.New("the row is not an object, so it has none of the declared columns")
+
+// Program returns all that a pipeline does to its rows: its steps, its outputs'
+// screens and their partitions.
+func Program(pl *schema.Pipeline) *program.Program {
+	p := pl.Program()
+	for _, o := range pl.Outputs {
+		if screen := Screen(state.Encoding(o.Encodes())); screen != nil {
+			p.Screens = append(p.Screens, screen)
+		}
+	}
+	return p
+}
 
 // Screen returns nil if every row fits the encoding. Otherwise it returns a
 // function, safe for concurrent use, that says why a checked row does not. Only

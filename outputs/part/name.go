@@ -24,6 +24,11 @@ func name(p *state.Part, ext string) string {
 	return stem + ext
 }
 
+// PlainName returns the name of a part that needs no suffix.
+func PlainName(stamp state.Stamp, ext string) string {
+	return name(&state.Part{Sequence: stamp.Sequence, Opened: stamp.Opened}, ext)
+}
+
 func sequenceText(sequence int64) string { return fmt.Sprintf("%06d", sequence) }
 
 // NextStamp returns the stamp of a part or a range that opens now, after last.

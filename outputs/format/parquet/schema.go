@@ -44,18 +44,6 @@ var (
 	asText   = physical{format.ByteArray, 0}
 )
 
-var inferredTypes = map[shape.Kind]column.Type{
-	shape.Bool:   {Kind: column.Bool},
-	shape.Int:    {Kind: column.Int64},
-	shape.Long:   {Kind: column.Int64},
-	shape.Big:    shape.BigType,
-	shape.Double: {Kind: column.Double},
-	shape.String: {Kind: column.String},
-	shape.Object: {Kind: column.JSON}, // one without fields
-	shape.JSON:   {Kind: column.JSON},
-	shape.Extra:  {Kind: column.JSON},
-}
-
 func newSchema(row *shape.Field) *schema {
 	root := format.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(row.Fields)))}
 	return &schema{row: row, extra: row.ExtraIndex(), elements: []format.SchemaElement{root}}
@@ -102,7 +90,7 @@ func (s *schema) addField(path []string, f *shape.Field) {
 		s.elements = append(s.elements, e)
 		s.addFields(path, f)
 	default:
-		s.addLeaf(path, inferredTypes[f.Kind])
+		s.addLeaf(path, f.Kind.ColumnType())
 	}
 }
 

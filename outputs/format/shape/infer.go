@@ -21,6 +21,13 @@ func (s *Shape) infer(ctx context.Context, rows *io.SectionReader, r chunk.Range
 	})
 }
 
+// Widened widens the shape to hold every row, and returns the row that their
+// file is laid out by.
+func (s *Shape) Widened(ctx context.Context, rows *io.SectionReader) (*Field, error) {
+	err := s.infer(ctx, rows, chunk.Range{To: rows.Size()})
+	return s.layout(), err
+}
+
 func (s *Shape) clone() *Shape {
 	c := *s
 	c.Row = s.Row.clone()

@@ -10,8 +10,8 @@ import (
 )
 
 func TestEveryJobRunsAtATinySize(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("the benchmark reads /proc")
+	if runtime.GOOS != "linux" || testing.Short() {
+		t.Skip("the benchmark reads /proc, and starts servers")
 	}
 	built, err := newBench(t.Context(), options{rows: 2000, runs: 1}, t.TempDir())
 	testkit.Must(t, err)

@@ -26,6 +26,8 @@ type job struct {
 	name     string
 	unit     unit
 	entrants []entrant // kayak, then its peers
+	// serve, if set, starts what all runs share.
+	serve func(*trial) error
 
 	// Goals for kayak alone. Zero is none.
 	atMost float64 // of the unit
@@ -78,25 +80,51 @@ func (b *bench) scaled(n int) int { return max(1, n*b.rows/fullRows) }
 
 // find returns the path of p, or "" if it is absent.
 func (b *bench) find(p program) string {
-	if p == kayak {
+	switch p {
+	case kayak:
 		return b.kayak
+	case franzGo:
+		return os.Args[0]
 	}
 	path, _ := exec.LookPath(p.command)
+	if p == kafka && path != "" {
+		if path = kafkaScript(); exec.Command(path, "check").Run() != nil {
+			return ""
+		}
+	}
 	return path
 }
 
-// runJob has the entrants take turns, so that a slow spell of the machine
-// falls on them all.
+// runJob runs the entrants that are at hand.
 func (b *bench) runJob(ctx context.Context, j job) []result {
 	results := make([]result, len(j.entrants))
 	for i, e := range j.entrants {
 		results[i].entrant = e
 		for _, p := range append(slices.Clone(e.needs), e.program) {
 			if b.find(p) == "" {
-				results[i].absent = p.command
+				results[i].absent = p.name
 			}
 		}
 	}
+	if j.serve == nil || results[0].absent != "" {
+		b.takeTurns(ctx, results)
+		return results
+	}
+	err := b.try(ctx, func(t *trial) error {
+		err := j.serve(t)
+		if err == nil {
+			b.takeTurns(ctx, results)
+		}
+		return err
+	})
+	for i := range results {
+		results[i].err = cmp.Or(results[i].err, err)
+	}
+	return results
+}
+
+// takeTurns lets a slow spell of the machine fall on all entrants.
+func (b *bench) takeTurns(ctx context.Context, results []result) {
 	for range b.runs {
 		for i := range results {
 			r := &results[i]
@@ -110,7 +138,6 @@ func (b *bench) runJob(ctx context.Context, j job) []result {
 			})
 		}
 	}
-	return results
 }
 
 // trial is one run, in an empty directory of its own. Its programs read "in"

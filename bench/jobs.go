@@ -90,6 +90,7 @@ func jobs() (all []job) {
 	}
 	return append(all,
 		upload("file to S3", nested, 5),
+		consuming("Kafka to ndjson, 64 partitions", input{name: "nested", shape: rowgen.Nested, rows: 4 * fullRows}, 64, 0.7, 256*mib),
 		posting("HTTP, 100 rows a request", 100, 3),
 		posting("HTTP, 1 row a request", 1, 1),
 		tailDelay("appended line to output, p99", 200, 20),

@@ -48,7 +48,7 @@ func (t *trial) start(p program, args ...string) (*process, error) {
 	r.cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "AWS_EC2_METADATA_DISABLED=true", "MINIO_UPDATE=off", "MINIO_BROWSER=off",
 		"AWS_ACCESS_KEY_ID=" + storeKey, "AWS_SECRET_ACCESS_KEY=" + storeSecret,
-		"MINIO_ROOT_USER=" + storeKey, "MINIO_ROOT_PASSWORD=" + storeSecret,
+		"MINIO_ROOT_USER=" + storeKey, "MINIO_ROOT_PASSWORD=" + storeSecret, "KAYAK_KAFKA_JAVA_OPTIONS=-Xmx1g",
 	}
 	r.began = time.Now()
 	if err := r.cmd.Start(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
+	"kayak/internal/kafkatest"
 	"kayak/internal/s3test"
 	"kayak/internal/testkit"
 )
@@ -114,4 +115,24 @@ func TestTheRollingLogExample(t *testing.T) {
 		p.launch(cmd).exits(0)
 	}
 	wantRows(t, testkit.ReadFile(t, p.path("dev_data/logs/program.log")), "starting\nsaid \"hi\"\nand again\n")
+}
+
+func TestTheNginxExample(t *testing.T) {
+	p := withExamples(t)
+	p.runExample("nginx", "--data-dir", "dev_data").exits(0)
+	type request struct {
+		URL    string `parquet:"url,optional"`
+		Status int32  `parquet:"status,optional"`
+	}
+	wantParquet(t, p.parts("dev_data/events/access/day=2026-12-01").joined(), request{"/cart", 200}, request{"/checkout", 302})
+	wantParquet(t, p.parts("dev_data/events/access/day=2026-12-02").joined(), request{"/missing?q=a%20b", 404})
+}
+
+func TestTheKafkaExample(t *testing.T) {
+	p := withExamples(t)
+	store, to := p.useStore(), topic{kafkatest.Fake(t), t, "orders"}
+	to.CreateTopic(t, to.name, 1)
+	to.send(0, rows(0, 5))
+	p.runExample("kafka", "--var", "broker="+to.Brokers[0]).exits(0)
+	wantRows(t, asRows(t, store.Objects(t, "orders/day=")), rows(0, 5))
 }

@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
-
-	"kayak/internal/testkit"
 )
 
 func TestBodiesThatInflatePastTheLimitAreRefusedInBoundedMemory(t *testing.T) {
@@ -29,13 +26,7 @@ func TestBodiesThatInflatePastTheLimitAreRefusedInBoundedMemory(t *testing.T) {
 	s.post("/a", rows(0, 1)).want(200, "")
 	wg.Wait()
 
-	var peakKiB int
-	_, line, _ := strings.Cut(testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", k.cmd.Process.Pid)), "VmHWM:")
-	_, err := fmt.Sscan(line, &peakKiB)
-	testkit.Must(t, err)
-	if peakKiB>>10 > mostMiB && !racing() {
-		t.Errorf("kayak took %d MiB, want at most %d", peakKiB>>10, mostMiB)
-	}
+	k.wantMemoryUnder(mostMiB)
 	k.stop()
 	wantRows(t, p.parts("data/out").joined(), rows(0, 1))
 }

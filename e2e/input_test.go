@@ -106,11 +106,7 @@ func TestAHugeHoleTakesLittleMemory(t *testing.T) {
 	p.append("a.ndjson", rows(0, 1))
 	k := p.apply()
 	p.awaitRows("data/out", 1)
-	_, peak, _ := strings.Cut(testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", k.cmd.Process.Pid)), "VmHWM:")
-	var kibibytes int
-	if _, err := fmt.Sscan(peak, &kibibytes); err != nil || kibibytes > 256<<10 {
-		t.Errorf("the peak was %d KiB (%v)", kibibytes, err)
-	}
+	k.wantMemoryUnder(256)
 	k.stop()
 	wantRows(t, p.parts("data/out").joined(), rows(0, 1))
 }

@@ -58,6 +58,9 @@ func TestPlanChecksKafkaAndDisturbsNothing(t *testing.T) {
 			plan(strings.Replace(good, "tls_ca", "# tls_ca", 1), 1, "check tls_ca")
 		}
 	}
+	to.send(1, `{"previewed":true}`)
+	p.declare(declared)
+	wantText(t, p.start("plan", "conf", "--data-dir", "data", "--preview", "5").exits(0), `1  {"previewed":true}`)
 	if topics, groups := cluster.Topics(t), cluster.Groups(t); len(topics) != 1 || len(groups) != 0 {
 		t.Errorf("got the topics %v and the groups %v", topics, groups)
 	}
@@ -67,7 +70,7 @@ func TestPlanChecksKafkaAndDisturbsNothing(t *testing.T) {
 		p.declare(login(declared, cluster.Via(t, s)))
 		p.once()
 	}
-	wantRows(t, p.parts("data/out").joined(), rows(0, len(secured)))
+	wantEachOnce(t, p.parts("data/out").joined(), `{"previewed":true}`+"\n"+rows(0, len(secured)))
 
 	cluster.Kill()
 	plan(declared, 1, "no broker can be reached")

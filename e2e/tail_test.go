@@ -143,9 +143,7 @@ func TestThousandsOfFilesArriveUnderASmallHandleLimit(t *testing.T) {
 	for n := range quiet {
 		p.write(name(n), rows(n, n+1))
 	}
-	cmd := p.command("apply", "conf", "--data-dir", "data")
-	cmd.Path, cmd.Args = testkit.Program(t, "sh"), append([]string{"sh", "-c", `ulimit -n 128 && exec "$@"`, "sh"}, cmd.Args...)
-	k := p.launch(cmd)
+	k := p.launch(p.withHandles(128, p.command("apply", "conf", "--data-dir", "data")))
 
 	// The busy file goes on until every quiet one has been heard twice.
 	written := 2 * quiet
@@ -165,7 +163,7 @@ func TestThousandsOfFilesArriveUnderASmallHandleLimit(t *testing.T) {
 
 	testkit.Must(t, os.RemoveAll(p.path("logs")))
 	testkit.Eventually(t, "the handles of deleted files to close", func() bool {
-		handles, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", cmd.Process.Pid))
+		handles, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", k.cmd.Process.Pid))
 		for _, handle := range handles {
 			if target, _ := os.Readlink(handle); strings.Contains(target, "/logs/") {
 				return false

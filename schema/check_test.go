@@ -17,10 +17,19 @@ func http(pipeline string, settings ...string) string {
 	return block(`pipeline "`+pipeline+`"`, block(`input "http" "in"`, settings...), fileOutput)
 }
 
+func kafka(settings ...string) string { return block(`connection "kafka" "bus"`, settings...) }
+
+func consume(pipeline, topics string, blocks ...string) string {
+	input := block(`input "kafka" "in"`, "connection = connection.kafka.bus", "topics = "+topics, `group = "g"`)
+	return block(`pipeline "`+pipeline+`"`, append(blocks, input)...)
+}
+
 func TestWrongDeclarationsAreRefusedOnce(t *testing.T) {
 	const (
 		path, local, hourly = `path = "x"`, `listen = "127.0.0.1:80"`, "rotate { interval_secs = 3600 }"
 		single              = "output \"single_file\" \"one\" {\nconnection = connection.s3.lake\npath = \"x\"\n}"
+		rolling             = "output \"rolling_file\" \"log\" {\nconnection = connection.file.local\npath = \"x\"\n}"
+		broker              = `brokers = ["k:9092"]`
 	)
 	for _, c := range []struct{ text, want string }{
 		{connections + block(`pipeline "p"`, fileInput), "without an output"},
@@ -80,6 +89,19 @@ func TestWrongDeclarationsAreRefusedOnce(t *testing.T) {
 		{connections + http("p", local) + http("q", `listen = ":80"`, `token = "abc"`), "overlap"},
 		{connections + http("p", local) + http("q", local, `path = "/q"`, certificate(t)), "differ in TLS"},
 		{connections + http("p", local, certificate(t)) + http("q", local, `path = "/q"`, certificate(t)), "differ in TLS"},
+
+		{kafka(`brokers = []`), "at least one broker"},
+		{kafka(`brokers = ["kafka://k:9092"]`), "with no scheme"},
+		{kafka(broker, `tls = true`, `tls_ca = "ca.pem"`), "not the path"},
+		{kafka(broker, certificate(t)), "without tls = true"},
+		{kafka(broker, `sasl_mechanism = "scram-sha-256"`), "needs username too"},
+		{kafka(broker, `sasl_mechanism = "plain"`, `username = "abc"`, `password = "abc"`), "allow_plaintext = true"},
+		{connections + kafka(broker) + consume("p", `[]`, fileOutput), "at least one topic"},
+		{connections + kafka(broker) + consume("p", `["a b"]`, fileOutput), "not a topic's name"},
+		{connections + kafka(broker) + consume("p", `["a", "a"]`, fileOutput), "listed twice"},
+		{connections + kafka(broker) + consume("p", `["a"]`, fileInput, fileOutput), "Kafka among other inputs"},
+		{connections + kafka(broker) + consume("p", `["a"]`, rolling), "cannot share one rolling file"},
+		{connections + kafka(broker) + consume("p", `["a"]`, fileOutput) + consume("q", `["b"]`, fileOutput), "Group used twice"},
 
 		{withOutput("s3"), "Add a block such as rotate"},
 		{withOutput("s3", "rotate { max_rows = 0 }"), "above 0"},

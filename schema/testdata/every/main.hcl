@@ -106,6 +106,30 @@ pipeline "sheet" {
   }
 }
 
+connection "kafka" "bus" {
+  brokers         = ["kafka-1:9092"]
+  tls             = true
+  sasl_mechanism  = "plain"
+  username        = "literal-user"
+  password        = "literal-password"
+  allow_plaintext = false
+}
+
+pipeline "topic" {
+  input "kafka" "in" {
+    connection           = connection.kafka.bus
+    topics               = ["orders"]
+    group                = "kayak"
+    start_at             = "latest"
+    session_timeout_secs = 10
+  }
+
+  output "file" "parts" {
+    connection = connection.file.disk
+    path       = "topic"
+  }
+}
+
 moved {
   from = pipeline.squad
   to   = pipeline.team

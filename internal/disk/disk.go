@@ -13,6 +13,7 @@ import (
 type Dir interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Mkdir(name string, perm fs.FileMode) error
+	Stat(name string) (fs.FileInfo, error)
 }
 
 // Host resolves names as the os package does.
@@ -26,6 +27,9 @@ func (Host) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) 
 // Mkdir is os.Mkdir.
 func (Host) Mkdir(name string, perm fs.FileMode) error { return os.Mkdir(name, perm) }
 
+// Stat is os.Stat.
+func (Host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
 // SyncDir makes the entries of the directory name durable.
 func SyncDir(in Dir, name string) error {
 	d, err := in.OpenFile(name, os.O_RDONLY, 0)
@@ -38,25 +42,6 @@ func SyncDir(in Dir, name string) error {
 // SyncClose makes f durable and closes it.
 func SyncClose(f *os.File) error {
 	return errors.Join(f.Sync(), f.Close())
-}
-
-// MkdirAll creates the directory name and its missing parents, durably.
-func MkdirAll(in Dir, name string, perm fs.FileMode) error {
-	parent := filepath.Dir(name)
-	err := in.Mkdir(name, perm)
-	if errors.Is(err, fs.ErrNotExist) && parent != name {
-		if err := MkdirAll(in, parent, perm); err != nil {
-			return err
-		}
-		err = in.Mkdir(name, perm)
-	}
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil
-	case err != nil:
-		return err
-	}
-	return SyncDir(in, parent)
 }
 
 // Replace puts data, durably and for its owner alone, in place of the file at path.

@@ -153,12 +153,15 @@ func (d Dir) Resume(pipeline string) (*Checkpoint, error) {
 	}
 	if c == nil {
 		c = &Checkpoint{Pipeline: pipeline, Owner: NewID()}
-		if err := disk.MkdirAll(disk.Host{}, d.Pipeline(pipeline), 0o700); err != nil {
-			return nil, err
-		}
 	}
-	// A crash may have left the copies unequal, or one unsynced.
+	if err := disk.MkdirAll(disk.Host{}, d.Pipeline(pipeline), 0o700); err != nil {
+		return nil, err
+	}
+	// A failure may have left the copies unequal, or one unsynced or only just replaced.
 	if err := d.Save(c); err != nil {
+		return nil, err
+	}
+	if err := disk.SyncDir(disk.Host{}, d.Pipeline(pipeline)); err != nil {
 		return nil, err
 	}
 	return c, disk.MkdirAll(disk.Host{}, d.Staged(pipeline), 0o700)
@@ -194,18 +197,8 @@ func overwrite(path string, data []byte) error {
 	return errors.Join(err, disk.SyncData(f), f.Close())
 }
 
-// Move gives the state of the pipeline from to the pipeline to. It does
-// nothing if from has none.
+// Move gives the state of the pipeline from to the pipeline to, which Resume
+// then makes durable. It does nothing if from has none.
 func (d Dir) Move(from, to string) error {
-	err := os.Rename(d.Pipeline(from), d.Pipeline(to))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := disk.SyncDir(disk.Host{}, d.path("pipelines")); err != nil {
-		return err
-	}
-	_, err = d.Resume(to) // records the new name
-	return err
+	return disk.IgnoreMissing(os.Rename(d.Pipeline(from), d.Pipeline(to)))
 }

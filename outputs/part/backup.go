@@ -53,19 +53,24 @@ func afterBackups(dir *os.Root, name string, from time.Time) (time.Time, error) 
 // backUp publishes a rolled file under its backup's name. It is safe to repeat.
 func (w *Writer) backUp(p *state.Part) error {
 	f, err := w.reopen(p)
-	if _, gone := errors.AsType[*lostError](err); gone && p.Visible {
-		return nil // it has left the fixed name already
-	} else if err != nil {
+	_, gone := errors.AsType[*lostError](err)
+	give := file.LinkNew
+	switch {
+	case gone && p.Visible: // it has left the fixed name already
+		give = func(*os.Root, string, string) error { return nil }
+	case err != nil:
 		return err
+	case p.Visible:
+		give = move
 	}
 	f.Close()
 	l := w.locate(p)
 	return l.In(p.Dir, func(dir *os.Root) error {
-		give := file.LinkNew
-		if p.Visible {
-			give = move
-		}
 		if err := give(dir, l.name, backupName(p.Name, p.Rolled)); err != nil {
+			return err
+		}
+		// Were the fixed name to come back, its rows would be backed up twice.
+		if err := disk.SyncDir(dir, "."); err != nil {
 			return err
 		}
 		if p.Name != w.spec.fixedName || w.spec.maxBackups == 0 {
@@ -78,15 +83,12 @@ func (w *Writer) backUp(p *state.Part) error {
 	})
 }
 
-// move renames a file, durably and never over another.
+// move renames a file, never over another. The new name is durable before the old one goes.
 func move(dir *os.Root, from, to string) error {
 	if err := file.LinkNew(dir, from, to); err != nil {
 		return err
 	}
-	if err := dir.Remove(from); err != nil {
-		return err
-	}
-	return disk.SyncDir(dir, ".")
+	return dir.Remove(from)
 }
 
 func prune(dir *os.Root, name string, keep int) error {

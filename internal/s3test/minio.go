@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -18,7 +19,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
 
 	"kayak/internal/testkit"
 )
@@ -64,7 +69,8 @@ func MinIO(t testing.TB) *Server {
 			t.Fatalf("minio exited: %s", &output)
 		default:
 		}
-		return s.importUsers(t, transport, users)
+		// What is imported while MinIO still loads its accounts can be lost.
+		return s.importUsers(t, transport, users) && s.knows(t, PutOnly) && s.knows(t, ReadOnly)
 	})
 	return s
 }
@@ -95,6 +101,16 @@ func (s *Server) users(t testing.TB) []byte {
 	}
 	testkit.Must(t, archive.Close())
 	return export.Bytes()
+}
+
+// knows reports whether the store gets as far as the rights of a key.
+func (s *Server) knows(t testing.TB, kind Kind) bool {
+	key := s.Key(kind)
+	_, err := s.Client().GetObject(t.Context(), &s3.GetObjectInput{Bucket: aws.String(Bucket), Key: aws.String("absent")}, func(o *s3.Options) {
+		o.Credentials, o.RetryMaxAttempts = credentials.NewStaticCredentialsProvider(key.ID, key.Secret, ""), 1
+	})
+	refusal, ok := errors.AsType[smithy.APIError](err)
+	return ok && refusal.ErrorCode() == map[Kind]string{PutOnly: "AccessDenied", ReadOnly: "NoSuchKey"}[kind]
 }
 
 // importUsers reports false while MinIO is starting.

@@ -27,6 +27,10 @@ type Options struct {
 	Once bool
 	// ShutdownTimeout is how long a stop may wait for parts to be published.
 	ShutdownTimeout time.Duration
+	// Listen, if set, is the address of /metrics, /healthz and /readyz.
+	Listen string
+	// MaxRejects is the size of a pipeline's rejects at which its inputs wait.
+	MaxRejects int64
 	// Reload asks for the declarations to be read again.
 	Reload <-chan os.Signal
 	// Progress, if set, is told a few times a second how far the inputs are.
@@ -35,12 +39,6 @@ type Options struct {
 	Stdin io.Reader
 	Plans Printer // takes each plan
 	Logs  Printer // takes logs and errors
-}
-
-// Printer is a stream of text for people.
-type Printer struct {
-	io.Writer
-	Color bool
 }
 
 // Summary counts what one call of Run did.
@@ -70,11 +68,13 @@ func Run(ctx context.Context, opts Options) (*Summary, error) {
 	}
 	stopReporting := r.startReporting()
 	defer stopReporting()
+	r.host.monitor.SetRunning(true)
 	if opts.Once {
 		r.await(ctx)
 	} else {
 		r.watch(ctx)
 	}
+	r.host.monitor.SetRunning(false)
 	summary, err := r.shutDown()
 	if err == nil && opts.Once && ctx.Err() != nil {
 		err = errors.New("stopped by a signal before the end of the inputs: run it again to land the rest")

@@ -34,10 +34,12 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 		return nil, err
 	}
 	changed := wake.New()
+	// A job fails where it would wait for somebody, unless its rows cannot be read again.
+	mayFail := r.host.once && len(only[*schema.StdinInput](r.declared.Inputs)) == 0
 	a := assembly{runner: r}
 	a.Pipeline = &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
-		Program: format.Program(r.declared),
+		Program: format.Program(r.declared), RejectLimit: pipeline.NewRejectLimit(r.host.state.Rejects(r.name), r.host.maxRejects, mayFail),
 	}
 	a.env = outputs.Env{Changed: changed.Send}
 	a.sweep()
@@ -96,7 +98,7 @@ func (a *assembly) addInputs() {
 func (a *assembly) replica(block *schema.KafkaInput) *replica.Replica {
 	return &replica.Replica{
 		Input: block, Once: a.host.once, Prepare: a.Program.Run, Settings: a.declared.Layout(),
-		Outputs: only[*part.Writer](a.Outputs[:len(a.declared.Outputs)]), Rejects: a.Rejects.(*part.Writer),
+		Outputs: only[*part.Writer](a.Outputs[:len(a.declared.Outputs)]), Rejects: a.Rejects.(*part.Writer), RejectLimit: a.RejectLimit,
 		Stop: a.stopping, Abort: a.suspended, Log: a.log,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"kayak/apply/monitor"
 	fileinput "kayak/inputs/file"
 	httpinput "kayak/inputs/http"
 	"kayak/inputs/stdin"
@@ -21,6 +22,9 @@ type host struct {
 	once    bool
 	run     string // tells this start of kayak from others
 	log     *slog.Logger
+	monitor *monitor.Monitor
+	// maxRejects bounds the bytes of each pipeline's rejects.
+	maxRejects int64
 
 	hub     *notify.Hub
 	files   *fileinput.Shared
@@ -38,9 +42,9 @@ func newHost(opts Options) (*host, error) {
 	}
 	h := &host{
 		state: state.Dir(stateDir), sandbox: opts.Sandbox, once: opts.Once, run: state.NewID(),
-		hub: notify.New(), stdin: stdin.New(opts.Stdin),
+		hub: notify.New(), stdin: stdin.New(opts.Stdin), maxRejects: opts.MaxRejects,
 	}
-	h.log = slog.New(slog.NewTextHandler(opts.Logs, &slog.HandlerOptions{ReplaceAttr: h.redactAttr}))
+	h.log = opts.Logs.logger(h.redactAttr)
 	h.files, h.servers = fileinput.NewShared(h.hub), httpinput.NewServers(h.log)
 	return h, nil
 }

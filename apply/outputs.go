@@ -12,8 +12,9 @@ import (
 	"kayak/schema"
 )
 
-// rejectsPartBytes keeps each file of rejects small enough to open.
-const rejectsPartBytes = 64 << 20
+// rejectsRotation keeps each file of rejects small enough to open, and soon
+// lets go of it, to be replayed.
+var rejectsRotation = part.Rotation{MaxBytes: 64 << 20, Interval: time.Hour}
 
 // addOutputs makes a writer for each declared output, for each that only the
 // checkpoint still has, and for the rejects.
@@ -35,7 +36,7 @@ func (a *assembly) addOutputs() error {
 	}
 	for _, record := range a.Checkpoint.Outputs {
 		if !slices.Contains(made, record.Address) {
-			spec := a.spec(record.Address, a.connectionOf(record))
+			spec := a.spec(record, a.connectionOf(record))
 			spec.Retired = true
 			a.Outputs = append(a.Outputs, part.Resume(record, spec, a.envOf(record.Address), time.Now()))
 		}
@@ -43,7 +44,7 @@ func (a *assembly) addOutputs() error {
 	a.Rejects = part.Resume(a.Checkpoint.Output(state.RejectsAddress), part.Spec{
 		Destination: a.rejects(), Disk: a.rejects(), Staging: a.staging(), Group: a.Checkpoint.Owner,
 		Encoding: state.Encoding{Format: "ndjson", Compression: "none"},
-		Rotation: part.Rotation{MaxBytes: rejectsPartBytes},
+		Rotation: rejectsRotation,
 	}, a.envOf(state.RejectsAddress), time.Now())
 	return nil
 }
@@ -52,7 +53,8 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 	address := o.Header().Address()
 	connection, _ := o.Target()
 	record, env, now := a.Checkpoint.Output(address), a.envOf(address), time.Now()
-	spec := a.spec(address, connection.Header().Address())
+	record.Storage = state.Storage(schema.StorageOf(o))
+	spec := a.spec(record, connection.Header().Address())
 	var name string
 	spec.Dir, name = location(o)
 	spec.Encoding = state.Encoding(o.Encodes())
@@ -74,12 +76,12 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 }
 
 // spec returns what all writers to one connection need.
-func (a *assembly) spec(output, connection string) part.Spec {
-	spec := part.Spec{Connection: connection, Disk: a.disk(""), Staging: a.staging(), Detour: a.detours[output]}
+func (a *assembly) spec(record state.Output, connection string) part.Spec {
+	spec := part.Spec{Connection: connection, Disk: a.disk(""), Staging: a.staging(), Detour: a.detours[record.Address]}
 	switch t := a.targets[connection]; {
 	case t == nil:
 	case t.bucket != nil:
-		spec.Destination = t.bucket
+		spec.Destination = t.bucket.With(record.Storage)
 	default:
 		spec.Disk.Root = t.root
 		spec.Destination = spec.Disk
@@ -99,7 +101,7 @@ func (a *assembly) connectionOf(record state.Output) string {
 }
 
 func (a *assembly) envOf(output string) outputs.Env {
-	return outputs.Env{Changed: a.env.Changed, Log: a.log.With("output", output)}
+	return outputs.Env{Changed: a.env.Changed, Attempted: a.host.monitor.Publishing(a.name, output), Log: a.log.With("output", output)}
 }
 
 // location returns the directory that o writes in, under its connection, and

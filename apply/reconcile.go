@@ -3,11 +3,13 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"sync"
 
+	"kayak/apply/monitor"
 	httpinput "kayak/inputs/http"
 	"kayak/internal/state"
 	"kayak/internal/wake"
@@ -22,6 +24,7 @@ type reconciler struct {
 	lock    io.Closer
 	targets targets
 	ended   wake.Signal // sent when a runner ends
+	unmoved error       // why a renamed pipeline does not run, until a reload succeeds
 
 	mu      sync.Mutex // for the reporter, which only reads these
 	runners map[string]*runner
@@ -30,12 +33,18 @@ type reconciler struct {
 
 func newReconciler(opts Options) (*reconciler, error) {
 	h, err := newHost(opts)
-	return &reconciler{opts: opts, host: h, ended: wake.New(), runners: map[string]*runner{}}, err
+	if err != nil {
+		return nil, err
+	}
+	r := &reconciler{opts: opts, host: h, ended: wake.New(), runners: map[string]*runner{}}
+	h.monitor = monitor.New(r.report)
+	return r, nil
 }
 
 func (r *reconciler) close() {
 	r.targets.closeExcept(nil)
 	r.host.hub.Close()
+	r.host.monitor.Close()
 	if r.lock != nil {
 		r.lock.Close()
 	}
@@ -46,13 +55,20 @@ func (r *reconciler) start(ctx context.Context) error {
 	if pid, running := r.opts.State.Holder(); running {
 		return r.opts.State.InUse(pid)
 	}
+	if r.opts.Listen != "" {
+		address, err := r.host.monitor.Listen(r.opts.Listen)
+		if err != nil {
+			return err
+		}
+		r.host.log.Info("serving metrics", "address", address.String())
+	}
 	cfg, diags := schema.Load(r.opts.Dir, r.opts.Schema)
 	var p *plan.Plan
 	if !diags.HasErrors() {
 		p = r.plan(ctx, cfg)
 		diags = append(diags, p.Diagnostics...)
 	}
-	cfg.WriteDiagnostics(r.opts.Logs, diags, r.opts.Logs.Color)
+	r.opts.Logs.diagnose(cfg, diags)
 	if diags.HasErrors() {
 		return ErrRefused
 	}
@@ -198,10 +214,11 @@ func (r *reconciler) suspend(changes map[string]*runner) {
 }
 
 // move gives renamed pipelines their state. One that cannot have it does not
-// start, since it would land every row again; the next reload tries again.
+// start, since it would land every row again.
 func (r *reconciler) move(moves []schema.Move, changes map[string]*runner) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.unmoved = nil
 	for _, m := range moves {
 		if changes[m.To] == nil {
 			continue
@@ -209,6 +226,7 @@ func (r *reconciler) move(moves []schema.Move, changes map[string]*runner) {
 		delete(changes, m.From)
 		if err := r.host.state.Move(m.From, m.To); err != nil {
 			r.host.log.Error("cannot move a pipeline's state, so it does not run", "from", m.From, "to", m.To, "error", err)
+			r.unmoved = fmt.Errorf("pipeline.%s did not run, since its state cannot be moved: %w", m.To, err)
 			delete(changes, m.To)
 			continue
 		}

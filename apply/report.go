@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"kayak/apply/status"
 	"kayak/internal/state"
 )
 
@@ -63,6 +64,20 @@ func (r *reconciler) status() (status state.Status, read, unread int64) {
 		unread += s.Lag
 	}
 	return status, sum.Bytes, unread
+}
+
+// report is what kayak status would say, without a look at the disk.
+func (r *reconciler) report() status.Report {
+	live, _, _ := r.status()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var checkpoints []*state.Checkpoint
+	for name, runner := range r.runners {
+		if c := runner.tally.checkpoint(); c != nil && c.Pipeline == name { // else it has just been moved
+			checkpoints = append(checkpoints, c)
+		}
+	}
+	return status.New(checkpoints, live, true)
 }
 
 func (r *runner) status() state.PipelineStatus {

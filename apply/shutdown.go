@@ -46,7 +46,7 @@ func (r *reconciler) shutDown() (*Summary, error) {
 	}
 
 	summary := new(Summary)
-	var errs []error
+	errs := []error{r.unmoved}
 	for _, name := range slices.Sorted(maps.Keys(r.runners)) {
 		runner := r.runners[name]
 		runner.tally.addTo(summary, r.opts.State)

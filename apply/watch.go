@@ -53,6 +53,9 @@ func (r *reconciler) watch(ctx context.Context) {
 			asked = false
 			continue
 		}
+		if r.unmoved != nil && again == nil {
+			again = time.After(time.Second + pauses.NextBackOff())
+		}
 		select {
 		case <-notices.Wake():
 			notices.Take()
@@ -123,7 +126,7 @@ func (r *reconciler) edit(ctx context.Context, cfg *schema.Config, diags hcl.Dia
 		r.refuse(cfg, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Cannot apply the edit", Detail: err.Error()}})
 		return true
 	}
-	cfg.WriteDiagnostics(r.opts.Logs, diags, r.opts.Logs.Color)
+	r.opts.Logs.diagnose(cfg, diags)
 	r.show(p)
 	r.setReload(&state.Reload{Time: time.Now().UTC(), Applied: true})
 	r.host.log.Info("reloaded", "changed", p.HasChanges())
@@ -137,7 +140,7 @@ func (r *reconciler) refuse(cfg *schema.Config, diags hcl.Diagnostics) {
 	reason := r.host.redact(strings.TrimSpace(text.String()))
 	if r.reload == nil || r.reload.Error != reason {
 		r.host.log.Error("refused an edit; the last good declarations keep running")
-		cfg.WriteDiagnostics(r.opts.Logs, diags, r.opts.Logs.Color)
+		r.opts.Logs.diagnose(cfg, diags)
 	}
 	r.setReload(&state.Reload{Time: time.Now().UTC(), Error: reason})
 }

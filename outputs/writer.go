@@ -65,5 +65,7 @@ func Earliest(a, b time.Time) time.Time {
 type Env struct {
 	// Changed asks for a checkpoint soon. Any goroutine may call it, and it never blocks.
 	Changed func()
-	Log     *slog.Logger
+	// Attempted, if set, is told how each attempt to publish a part went.
+	Attempted func(took time.Duration, err error)
+	Log       *slog.Logger
 }

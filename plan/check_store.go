@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kayak/internal/state"
 	"kayak/outputs/s3"
 	"kayak/schema"
 )
@@ -114,7 +115,7 @@ func (p *planner) targets() map[string]*target {
 			if !ok {
 				continue
 			}
-			access := accessHash(p.key, conn, outputDir(out))
+			access := outputHash(p.key, conn, out)
 			if targets[access] == nil {
 				targets[access] = &target{conn: conn, dir: outputDir(out)}
 			}
@@ -138,7 +139,7 @@ func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
 	if silence := s.silence.Load(); silence != nil {
 		err = *silence
 	} else if err == nil {
-		err = bucket.Probe(ctx, t.dir)
+		err = bucket.With(state.Storage(schema.StorageOf(t.outputs[0]))).Probe(ctx, t.dir)
 	}
 	down := errors.Is(err, s3.ErrUnreachable)
 	if down {

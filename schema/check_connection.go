@@ -2,6 +2,7 @@ package schema
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -36,6 +37,26 @@ func (c *S3Connection) check(d *decoder) {
 	d.requireTogether("access_key_id", "secret_access_key", "Leave out both for the AWS default credential chain.")
 	d.checkOneLine("access_key_id", c.AccessKeyID)
 	d.checkOneLine("secret_access_key", c.SecretAccessKey)
+	d.checkOneLine("session_token", c.SessionToken)
+	d.checkAuthorities(c.TLSCA)
+	d.require("session_token", "access_key_id")
+	d.require("external_id", "role_arn")
+	if c.has("role_arn") && !strings.HasPrefix(c.RoleARN, "arn:") {
+		d.refuse("role_arn", "Give the role's whole ARN, such as arn:aws:iam::123456789012:role/kayak.")
+	}
+}
+
+func (d *decoder) checkAuthorities(pem secret.Value) {
+	if pem.IsSet() && !x509.NewCertPool().AppendCertsFromPEM([]byte(pem.Reveal())) {
+		d.refuse("tls_ca", `It holds no certificate in PEM. Give the content, as in file("ca.pem"), and not the path.`)
+	}
+}
+
+// require refuses a setting that is of no use without another.
+func (d *decoder) require(setting, other string) {
+	if d.block.has(setting) && !d.block.has(other) {
+		d.refuse(setting, "It has no use without %s. Set that too, or remove it.", other)
+	}
 }
 
 // checkEndpoint never quotes the endpoint, which may hold a password.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ func (o *FileOutput) check(d *decoder) {
 func (o *S3Output) check(d *decoder) {
 	o.Encoding.check(d)
 	o.Parts.check(d, o.Prefix, o.Columns)
+	o.Storage.check(d)
 	d.checkPath("prefix", o.Prefix)
 	const advice = "Rows reach the bucket only when their part closes."
 	switch {
@@ -40,6 +42,31 @@ func (o *RollingFileOutput) check(d *decoder) {
 func (o *SingleFileOutput) check(d *decoder) {
 	o.Encoding.check(d)
 	d.checkFilePath(o.Path)
+	if _, onDisk := o.Connection.(*FileConnection); onDisk {
+		for _, setting := range []string{"storage_class", "server_side_encryption", "kms_key_id"} {
+			if o.has(setting) {
+				d.refuse(setting, "It is for an s3 connection, and would do nothing on a disk. Remove it.")
+			}
+		}
+	}
+	o.Storage.check(d)
+}
+
+var (
+	storageClass = regexp.MustCompile(`^[A-Z_]*$`)
+	kmsKeyID     = regexp.MustCompile(`^[\w:/.-]*$`)
+)
+
+func (s *Storage) check(d *decoder) {
+	if !storageClass.MatchString(s.Class) {
+		d.refuse("storage_class", "Write it in capitals, as in STANDARD_IA.")
+	}
+	if !kmsKeyID.MatchString(s.KMSKeyID) {
+		d.refuse("kms_key_id", "Give the key's id, alias or ARN.")
+	}
+	if s.KMSKeyID != "" && !strings.HasPrefix(s.Encryption, "aws:kms") && d.block.Known("server_side_encryption") {
+		d.refuse("kms_key_id", `It has no use without server_side_encryption = "aws:kms".`)
+	}
 }
 
 // check also resolves Compression.

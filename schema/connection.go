@@ -29,6 +29,11 @@ type S3Connection struct {
 	AllowHTTP       bool         `hcl:"allow_http" default:"false" help:"Accept an endpoint without TLS."`
 	AccessKeyID     secret.Value `hcl:"access_key_id" help:"Access key. Leave out both keys for the AWS default credential chain."`
 	SecretAccessKey secret.Value `hcl:"secret_access_key" help:"Secret of the access key."`
+	SessionToken    secret.Value `hcl:"session_token" help:"Token of a temporary access key."`
+	Profile         string       `hcl:"profile" help:"Profile in the AWS config and credentials files."`
+	RoleARN         string       `hcl:"role_arn" sensitive:"allowed" help:"A role to assume with those credentials."`
+	ExternalID      secret.Value `hcl:"external_id" help:"The external id that the role asks for."`
+	TLSCA           secret.Value `hcl:"tls_ca" help:"Certificate authorities in PEM, usually file(\"...\"). Left out, they are the system's."`
 }
 
 func (*FileConnection) isConnection() {}

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"crypto/sha256"
-	"crypto/x509"
 	"encoding/hex"
 	"fmt"
 	"net"
@@ -78,7 +77,7 @@ func (p *Pipeline) Layout() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-var apartFromLayout = []string{"connection", "max_open_parts", "max_backlog_bytes", "unique_names"}
+var apartFromLayout = []string{"connection", "max_open_parts", "max_backlog_bytes", "unique_names", "storage_class", "server_side_encryption", "kms_key_id"}
 
 var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
@@ -103,9 +102,7 @@ func (c *KafkaConnection) check(d *decoder) {
 			d.refuse(setting, "It has no use without tls = true.")
 		}
 	}
-	if c.TLSCA.IsSet() && !x509.NewCertPool().AppendCertsFromPEM([]byte(c.TLSCA.Reveal())) {
-		d.refuse("tls_ca", `It holds no certificate in PEM. Give the content, as in file("ca.pem"), and not the path.`)
-	}
+	d.checkAuthorities(c.TLSCA)
 	d.checkKeyPair(c.TLSCert, c.TLSKey, "Leave out both for no client certificate.")
 
 	d.requireTogether("sasl_mechanism", "username", "Leave out both for no login.")

@@ -30,6 +30,7 @@ type S3Output struct {
 	Block
 	Encoding
 	Parts
+	Storage
 	Connection *S3Connection `hcl:"connection,required" help:"The s3 connection to write to."`
 	Prefix     string        `hcl:"prefix" default:"\"\"" help:"Folder of the parts in the bucket. Empty is the top."`
 }
@@ -49,6 +50,7 @@ type RollingFileOutput struct {
 type SingleFileOutput struct {
 	Block
 	Encoding
+	Storage
 	Connection   Store  `hcl:"connection,required" help:"The file or s3 connection to write to."`
 	Path         string `hcl:"path,required" help:"The file or key, relative to the connection."`
 	AllowEmpty   bool   `hcl:"allow_empty" default:"false" help:"Replace the old file even with zero rows."`
@@ -64,6 +66,24 @@ type Encoding struct {
 	Delimiter      string          `hcl:"delimiter" default:"\",\"" formats:"csv" help:"The character between cells."`
 	HasHeader      bool            `hcl:"header" default:"true" formats:"csv" help:"Whether a row of column names heads each file."`
 	EscapeFormulas bool            `hcl:"escape_formulas" default:"true" formats:"csv" help:"Put a quote mark before text that a spreadsheet would run as a formula."`
+}
+
+// Storage says how a bucket keeps an output's objects. It converts to state.Storage.
+type Storage struct {
+	Class      string `hcl:"storage_class" help:"Storage class in the bucket, such as STANDARD_IA. Left out, it is the bucket's."`
+	Encryption string `hcl:"server_side_encryption" oneof:"AES256 aws:kms aws:kms:dsse" help:"Encryption in the bucket. Left out, it is the bucket's."`
+	KMSKeyID   string `hcl:"kms_key_id" help:"Id, alias or ARN of the key for aws:kms."`
+}
+
+// StorageOf returns that of o, which is zero for an output to a directory.
+func StorageOf(o Output) Storage {
+	switch o := o.(type) {
+	case *S3Output:
+		return o.Storage
+	case *SingleFileOutput:
+		return o.Storage
+	}
+	return Storage{}
 }
 
 // Parts holds what file and s3 outputs have in common.

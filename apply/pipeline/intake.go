@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kayak/inputs"
 	"kayak/internal/batch"
 	"kayak/internal/rowexpr/program"
 )
@@ -16,7 +15,9 @@ import (
 type intake struct {
 	program *program.Program
 	gate    *gate
-	jobs    chan job // closed once every input has returned
+	limit   *RejectLimit
+	ending  <-chan struct{} // closed when the inputs are to return
+	jobs    chan job        // closed once every input has returned
 
 	// These are set before jobs is closed.
 	err      error
@@ -36,12 +37,12 @@ func (j job) wait() *batch.Batch {
 	return j.batch
 }
 
-func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []inputs.Input, rows *program.Program) *intake {
+func (p *Pipeline) startIntake(ctx context.Context, stop <-chan struct{}) *intake {
 	ctx, cancel := context.WithCancel(ctx)
 	// Enough to keep the cores busy, and few enough to keep memory flat.
 	depth := min(2*runtime.GOMAXPROCS(0), 32)
 	group, running := errgroup.WithContext(ctx)
-	in := &intake{program: rows, jobs: make(chan job, depth), gate: gate}
+	in := &intake{program: p.Program, jobs: make(chan job, depth), gate: &p.gate, limit: p.RejectLimit, ending: running.Done()}
 	go func() {
 		select {
 		case <-stop:
@@ -49,7 +50,7 @@ func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []in
 		case <-ctx.Done():
 		}
 	}()
-	for _, input := range all {
+	for _, input := range p.Inputs {
 		group.Go(func() error { return input.Run(running, in) })
 	}
 	go func() {
@@ -65,6 +66,11 @@ func startIntake(ctx context.Context, stop <-chan struct{}, gate *gate, all []in
 func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
 	if err := in.gate.pass(ctx); err != nil {
 		return err
+	}
+	if len(b.Data)+len(b.Rejects) > 0 {
+		if err := in.limit.Wait(ctx, in.ending); err != nil {
+			return err
+		}
 	}
 	j := job{batch: b}
 	if b.Decode != nil || !in.program.IsEmpty() {

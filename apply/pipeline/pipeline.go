@@ -25,12 +25,13 @@ import (
 // Pipeline is one run of a pipeline from a checkpoint. Set its fields, then
 // call Run once.
 type Pipeline struct {
-	State      state.Dir
-	Checkpoint *state.Checkpoint // Run keeps it current
-	Inputs     []inputs.Input
-	Program    *program.Program
-	Outputs    []outputs.Writer
-	Rejects    outputs.Writer
+	State       state.Dir
+	Checkpoint  *state.Checkpoint // Run keeps it current
+	Inputs      []inputs.Input
+	Program     *program.Program
+	Outputs     []outputs.Writer
+	Rejects     outputs.Writer
+	RejectLimit *RejectLimit
 	// Changed is signalled by the writers' outputs.Env.
 	Changed <-chan struct{}
 	// Observe is told of each checkpoint once it is saved, and must not change it.
@@ -69,7 +70,7 @@ func (p *Pipeline) Run(ctx context.Context, stop <-chan struct{}) error {
 		publishers.Go(func() error { return w.Publish(publishing) })
 	}
 	p.gate.set(sum(p.writers).Full)
-	in := startIntake(publishing, stop, &p.gate, p.Inputs, p.Program)
+	in := p.startIntake(publishing, stop)
 
 	err := p.loop(publishing, in)
 	endPublishing()
@@ -112,6 +113,9 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 		case <-timer.C:
 			armed = time.Time{}
 			err = p.each(func(w outputs.Writer) error { return w.Rotate(time.Now()) })
+		case <-p.RejectLimit.reached:
+			p.rejected.noteLimit(p.Log, p.RejectLimit.problem())
+			err = p.Rejects.Finish(false) // so that every file may be moved away
 		case <-p.Changed:
 			p.commits.urgent = true
 		case err = <-p.commits.result:
@@ -137,7 +141,7 @@ func (p *Pipeline) append(b *batch.Batch) error {
 	}
 	if len(b.Rejects) > 0 {
 		p.rejected.note(p.Log, b, now)
-		if err := AppendRejects(p.Rejects, b.Source, b.Rejects, now); err != nil {
+		if err := AppendRejects(p.RejectLimit.Counting(p.Rejects), b.Source, b.Rejects, now); err != nil {
 			return err
 		}
 	}
@@ -166,6 +170,9 @@ type Health struct {
 // Health may be called from any goroutine.
 func (p *Pipeline) Health() Health {
 	h := Health{Status: sum(p.Outputs)}
+	if err := p.RejectLimit.problem(); err != nil {
+		h.Full, h.Err = true, err
+	}
 	for _, in := range p.Inputs {
 		h.Lag += in.Lag()
 		if counted, ok := in.(inputs.Counted); ok {

@@ -57,7 +57,14 @@ func AppendRejects(w Appender, source string, rejects []batch.Reject, now time.T
 }
 
 // rejectLog mentions rejects in the log, once a minute at most.
-type rejectLog struct{ last time.Time }
+type rejectLog struct{ last, lastLimit time.Time }
+
+func (l *rejectLog) noteLimit(log *slog.Logger, problem error) {
+	if problem != nil && time.Since(l.lastLimit) >= time.Minute {
+		l.lastLimit = time.Now()
+		log.Error("the inputs wait", "error", problem)
+	}
+}
 
 func (l *rejectLog) note(log *slog.Logger, b *batch.Batch, now time.Time) {
 	if now.Sub(l.last) < time.Minute {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"kayak/apply/pipeline"
 	"kayak/inputs"
 	"kayak/inputs/kafka"
 	"kayak/internal/batch"
@@ -42,9 +43,10 @@ type Replica struct {
 	// Prepare does all that can change or reject a row.
 	Prepare func(*batch.Batch)
 	// Settings is the pipeline's schema.Pipeline.Layout.
-	Settings string
-	Outputs  []*part.Writer
-	Rejects  *part.Writer
+	Settings    string
+	Outputs     []*part.Writer
+	Rejects     *part.Writer
+	RejectLimit *pipeline.RejectLimit
 	// Stop is closed if the pipeline is stopping, and then publishing goes on until
 	// Abort is. Any other end of Run drops the open ranges, to be read again.
 	Stop, Abort <-chan struct{}

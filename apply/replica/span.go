@@ -95,13 +95,18 @@ func (s *span) append(b *batch.Batch, first, end int, offset int64, now time.Tim
 			return err
 		}
 	}
-	return pipeline.AppendRejects(s.rejects, b.Source, rejects, now)
+	return pipeline.AppendRejects(s.RejectLimit.Counting(s.rejects), b.Source, rejects, now)
 }
 
 // settle is the order that exactly-once rests on: commit the intent, which
 // fails if the partition may have another owner, publish, and commit the end.
 func (s *span) settle(ctx context.Context) error {
 	defer s.discard()
+	if s.counts.Rejected > 0 {
+		if err := s.RejectLimit.Wait(ctx, s.Stop); err != nil {
+			return err
+		}
+	}
 	if s.outputs != nil {
 		share := min(max(s.counts.BytesIn, leastShare), largestShare)
 		if err := s.publishing.Acquire(ctx, share); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -24,7 +25,10 @@ import (
 const exitRejects exitCode = 3
 
 func newApplyCommand(flags *commonFlags) *cobra.Command {
-	var opts apply.Options
+	var (
+		opts                  apply.Options
+		logFormat, maxRejects string
+	)
 	cmd := &cobra.Command{
 		Use:   "apply [DIR]",
 		Short: "Run the pipelines, and reconcile each saved edit",
@@ -38,29 +42,39 @@ Exit codes: 0 all landed, 1 error, 3 (with --once) some rows were rejected.`,
 			if opts.ShutdownTimeout <= 0 {
 				return errors.New("--shutdown-timeout must be above zero, such as 25s")
 			}
+			if logFormat != "text" && logFormat != "json" {
+				return errors.New("--log-format must be text or json")
+			}
+			size, err := humanize.ParseBytes(maxRejects)
+			if opts.MaxRejects = int64(size); err != nil || opts.MaxRejects <= 0 {
+				return errors.New("--max-rejects-size must be a size above zero, such as 500MB or 2GiB")
+			}
 			opts.Dir, opts.Schema = dirArg(args), flags.schemaOptions()
 			opts.Sandbox, opts.State = flags.sandbox(opts.Dir), state.Dir(flags.stateDir)
 			opts.Stdin = os.Stdin
 			opts.Plans = apply.Printer{Writer: os.Stdout, Color: flags.color(os.Stdout)}
-			opts.Logs = apply.Printer{Writer: os.Stderr, Color: flags.color(os.Stderr)}
+			opts.Logs = apply.Printer{Writer: os.Stderr, Color: flags.color(os.Stderr), JSON: logFormat == "json"}
 			return runApply(cmd.Context(), opts)
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Once, "once", false, "read the inputs to their end, publish and exit")
 	cmd.Flags().DurationVar(&opts.ShutdownTimeout, "shutdown-timeout", 25*time.Second, "how long a stop waits for parts to be published")
+	cmd.Flags().StringVar(&opts.Listen, "listen", "", "serve /metrics, /healthz and /readyz at `HOST:PORT`")
+	cmd.Flags().StringVar(&logFormat, "log-format", "text", "`FORMAT` of the logs: text or json")
+	cmd.Flags().StringVar(&maxRejects, "max-rejects-size", "1GiB", "`SIZE` of a pipeline's rejects at which its inputs wait")
 	return cmd
 }
 
 func runApply(ctx context.Context, opts apply.Options) error {
-	ctx = untilSignal(ctx)
+	ctx = untilSignal(ctx, opts.Logs)
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	opts.Reload = reload
 	// A closed pipe on stdout or stderr must not end the pipelines.
 	signal.Ignore(syscall.SIGPIPE)
 
-	clearBar := func() {}
-	if opts.Once && term.IsTerminal(int(os.Stderr.Fd())) {
+	logs, clearBar := opts.Logs, func() {}
+	if opts.Once && !opts.Logs.JSON && term.IsTerminal(int(os.Stderr.Fd())) {
 		clearBar = showProgress(&opts)
 	}
 	began := time.Now()
@@ -72,24 +86,27 @@ func runApply(ctx context.Context, opts apply.Options) error {
 	switch {
 	case errors.Is(err, apply.ErrRefused):
 		return exitError
-	case err == nil && opts.Once && summary.Rejected > 0:
+	case err != nil:
+		logs.Say(slog.LevelError, err.Error())
+		return exitError
+	case opts.Once && summary.Rejected > 0:
 		return exitRejects
 	}
-	return err
+	return nil
 }
 
 // untilSignal ends the context at the first SIGTERM or SIGINT, and the process
 // at the second. That is as safe as kill -9.
-func untilSignal(ctx context.Context) context.Context {
+func untilSignal(ctx context.Context, logs apply.Printer) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	go func() {
 		<-signals
-		fmt.Fprintln(os.Stderr, "Stopping: closing and publishing every part. A second signal exits at once.")
+		logs.Say(slog.LevelInfo, "Stopping: closing and publishing every part. A second signal exits at once.")
 		cancel()
 		<-signals
-		fmt.Fprintln(os.Stderr, "Stopped at once. The next start delivers what was not published.")
+		logs.Say(slog.LevelInfo, "Stopped at once. The next start delivers what was not published.")
 		os.Exit(int(exitError))
 	}()
 	return ctx

@@ -76,6 +76,8 @@ type Output struct {
 	Address string `json:"address"` // such as output.s3.lake
 	// Connection is the address of the connection last declared for it.
 	Connection string `json:"connection,omitempty"`
+	// Storage is as last declared, so that a backlog outlives its output encrypted.
+	Storage Storage `json:"storage,omitzero"`
 	// Stranded is set while that connection is not declared.
 	Stranded bool `json:"stranded,omitempty"`
 
@@ -97,6 +99,13 @@ type Output struct {
 	Rolled time.Time `json:"rolled,omitzero"`
 	// Single is set for a single_file output.
 	Single Single `json:"single,omitzero"`
+}
+
+// Storage is schema.Storage.
+type Storage struct {
+	Class      string `json:"class,omitempty"`
+	Encryption string `json:"encryption,omitempty"`
+	KMSKeyID   string `json:"kms_key_id,omitempty"`
 }
 
 // RejectsAddress is the Address of the output that takes a pipeline's rejects.
@@ -153,6 +162,17 @@ func (o *Output) Backlog() (t Tally) {
 func (o *Output) Waiting() (t Tally) {
 	for _, p := range slices.Concat(o.Open, o.Closed) {
 		if !p.Visible {
+			t.Add(p.Tally())
+		}
+	}
+	return t
+}
+
+// Landed counts the parts, open or published, whose rows a reader can see.
+func (o *Output) Landed() Tally {
+	t := o.Published
+	for _, p := range slices.Concat(o.Open, o.Closed) {
+		if p.Visible {
 			t.Add(p.Tally())
 		}
 	}

@@ -41,7 +41,11 @@ func (w *Writer) drain(ctx context.Context, failed func(error)) error {
 			return nil
 		}
 
+		began := time.Now()
 		err := w.attempt(ctx, &p)
+		if onlyNamed := err == nil && p.Naming == state.Undecided; w.env.Attempted != nil && ctx.Err() == nil && !onlyNamed {
+			w.env.Attempted(time.Since(began), err)
+		}
 		switch {
 		case errors.Is(err, state.ErrNeedsRepair):
 			return err

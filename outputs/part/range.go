@@ -35,7 +35,7 @@ func (w *Writer) NewRange(source string, stamp state.Stamp) *Range {
 	if _, onDisk := spec.Destination.(file.Destination); onDisk {
 		spec.Destination = spec.Disk
 	}
-	env := outputs.Env{Changed: func() {}, Log: w.env.Log}
+	env := outputs.Env{Changed: func() {}, Attempted: w.env.Attempted, Log: w.env.Log}
 	return &Range{w: Resume(state.Output{Address: w.record.Address}, spec, env, stamp.Opened), parent: w}
 }
 

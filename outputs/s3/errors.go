@@ -100,6 +100,8 @@ func (b *Bucket) refusal(a answer, permission string) string {
 		return "the secret does not match the access key; check secret_access_key"
 	case "ExpiredToken", "InvalidToken", "InvalidTokenId", "TokenRefreshRequired":
 		return "the credentials have expired or are not valid; renew them"
+	case "InvalidStorageClass":
+		return fmt.Sprintf("the store does not have the class %s; check storage_class", b.storage.Class)
 	case "RequestTimeTooSkewed":
 		return "this machine's clock is too far from the store's; set it right"
 	case "PermanentRedirect", "MovedPermanently", "TemporaryRedirect", "AuthorizationHeaderMalformed", "InvalidRegion", "IllegalLocationConstraintException":
@@ -118,7 +120,7 @@ func (b *Bucket) refusal(a answer, permission string) string {
 // explainSilence words an error that holds no S3 answer.
 func (b *Bucket) explainSilence(err error, a answer) error {
 	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &failure{text: fmt.Sprintf("the store's certificate is not trusted; check endpoint, or name its authority in AWS_CA_BUNDLE (%v)", e.Err)}
+		return &failure{text: fmt.Sprintf("the store's certificate is not trusted; check endpoint, or name its authority in tls_ca (%v)", e.Err)}
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return &failure{text: "the store does not speak TLS; check endpoint, or use http:// with allow_http = true"}

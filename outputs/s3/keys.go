@@ -16,6 +16,7 @@ import (
 // keySource provides credentials, and keeps them out of errors.
 type keySource struct {
 	provider aws.CredentialsProvider
+	hasRole  bool
 	last     atomic.Pointer[aws.Credentials]
 }
 
@@ -34,11 +35,14 @@ func (s *keySource) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	if _, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		return keys, &failure{ErrUnreachable, "the service that issues the AWS credentials does not answer"}
 	}
-	text := "the AWS default credential chain failed"
+	text, advice := "the AWS default credential chain failed", "check the profile, role or login that it uses"
+	if s.hasRole {
+		text, advice = "assuming the role failed", "check role_arn, external_id, and that the role trusts the key"
+	}
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		text += " with " + refusal.ErrorCode()
 	}
-	return keys, &failure{text: text + "; check the profile, role or login that it uses"}
+	return keys, &failure{text: text + "; " + advice}
 }
 
 // hide takes the credentials in use out of a store's text.

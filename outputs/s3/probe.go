@@ -44,7 +44,7 @@ func (b *Bucket) putPieceOfNothing(ctx context.Context, key string) error {
 	_, err := b.client.UploadPart(ctx, &s3.UploadPartInput{
 		Bucket: &b.name, Key: &key, Body: strings.NewReader("probe"),
 		UploadId: &id, PartNumber: aws.Int32(1),
-	})
+	}, b.asStored)
 	return err
 }
 
@@ -54,7 +54,7 @@ func (b *Bucket) putWrongDigest(ctx context.Context, key string) error {
 	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &b.name, Key: &key, Body: strings.NewReader("probe"),
 		IfNoneMatch: aws.String("*"), ContentMD5: aws.String(new(piece).digest()),
-	})
+	}, b.asStored)
 	return err
 }
 

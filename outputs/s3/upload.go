@@ -77,7 +77,7 @@ func (u *upload) Write(data []byte) (int, error) {
 func (u *upload) begin() error {
 	out, err := u.bucket.client.CreateMultipartUpload(u.ctx, &s3.CreateMultipartUploadInput{
 		Bucket: &u.bucket.name, Key: &u.key, ContentType: u.contentType(), Metadata: u.metadata(),
-	})
+	}, u.bucket.asStored)
 	if err == nil && out.UploadId == nil {
 		err = errNotS3
 	}
@@ -125,7 +125,7 @@ func (u *upload) commit() error {
 		out, err := u.bucket.client.PutObject(u.ctx, &s3.PutObjectInput{
 			Bucket: &u.bucket.name, Key: &u.key, ContentType: u.contentType(), Metadata: u.metadata(),
 			IfNoneMatch: ifNoneMatch, Body: u.held.reader(), ContentMD5: aws.String(u.held.digest()),
-		}, signDigestOnly)
+		}, signDigestOnly, u.bucket.asStored)
 		if err == nil && out.ETag == nil {
 			return errNotS3
 		}

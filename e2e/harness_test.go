@@ -120,9 +120,14 @@ func (p *project) command(args ...string) *exec.Cmd {
 
 func (p *project) launch(cmd *exec.Cmd) *process {
 	p.t.Helper()
+	return p.launchWith(cmd, func(*process) error { return cmd.Start() })
+}
+
+func (p *project) launchWith(cmd *exec.Cmd, start func(*process) error) *process {
+	p.t.Helper()
 	k := &process{t: p.t, cmd: cmd, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &k.output, &k.output
-	testkit.Must(p.t, cmd.Start())
+	testkit.Must(p.t, start(k))
 	go func() {
 		defer close(k.done)
 		_ = cmd.Wait() // the exit code is read from ProcessState

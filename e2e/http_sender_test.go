@@ -37,7 +37,11 @@ func (k *process) sender() *sender {
 	if found == nil {
 		k.t.Fatal("kayak ended before it listened")
 	}
-	s := &sender{t: k.t, url: "http://" + found[1], transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	return k.senderAt(found[1])
+}
+
+func (k *process) senderAt(address string) *sender {
+	s := &sender{t: k.t, url: "http://" + address, transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 	k.t.Cleanup(s.transport.CloseIdleConnections)
 	return s
 }

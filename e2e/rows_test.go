@@ -44,6 +44,21 @@ func (p *project) parts(dir string) files {
 	return found
 }
 
+// partsBelow is parts with those in all folders below dir, by their paths there.
+func (p *project) partsBelow(dir string) files {
+	p.t.Helper()
+	found := p.parts(dir)
+	entries, _ := os.ReadDir(p.path(dir)) // parts has read it
+	for _, e := range entries {
+		if e.IsDir() {
+			for name, data := range p.partsBelow(filepath.Join(dir, e.Name())) {
+				found[e.Name()+"/"+name] = data
+			}
+		}
+	}
+	return found
+}
+
 // awaitRows waits until the parts in dir hold that many lines.
 func (p *project) awaitRows(dir string, n int) {
 	p.t.Helper()

@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kayak/internal/kafkatest"
+	"kayak/internal/testkit"
+)
+
+// A story is a use of kayak that the fault simulation breaks.
+type story struct {
+	name string
+	// tell carries it through to a clean exit, and returns the check of its outputs.
+	tell func(*simulation) (check func())
+	// again runs kayak once more, with nothing new to read.
+	again func(*simulation)
+}
+
+func stories(t *testing.T) []story {
+	cluster := kafkatest.Fake(t)
+	serveNothing := func(s *simulation) { s.persist(func() *process { return s.serve(func(*process) {}) }, nil) }
+	return []story{
+		{"a rotated log", rotatedLog, (*simulation).runOnce},
+		{"a rolling file from stdin", rollingFromStdin, (*simulation).runOnce},
+		{"single files", singleFiles, (*simulation).runOnce},
+		{"requests and edits", requestsAndEdits, serveNothing},
+		{"a topic", func(s *simulation) func() { return aTopic(s, cluster) }, (*simulation).runOnce},
+	}
+}
+
+func (s *simulation) runOnce() { s.persist(func() *process { return s.apply("", "--once") }, nil) }
+
+// serve starts kayak, lets use have it once it listens, and stops it.
+func (s *simulation) serve(use func(*process)) *process {
+	k := s.apply("")
+	k.unlessEnded("kayak to listen", func() bool { return listening.MatchString(k.output.String()) })
+	use(k)
+	_ = k.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+	return k
+}
+
+// unlessEnded waits until done, or the end of the process.
+func (k *process) unlessEnded(what string, done func() bool) {
+	k.t.Helper()
+	testkit.Eventually(k.t, what, func() bool { return k.ended() || done() })
+}
+
+// everyKindOfPart declares a live output and staged ones, with and without folders.
+var everyKindOfPart = []string{
+	toDisk("live", rotate("max_rows", 7)),
+	toDisk("staged", `format = "parquet"`, `partition_by = { a = floor(row.n / 6), b = 0 }`),
+	toS3("up", `compression = "gzip"`, rotate("max_rows", 9)),
+}
+
+func (s *simulation) wantInEveryKindOfPart(want string) {
+	s.t.Helper()
+	for _, parts := range []files{s.parts("data/live"), s.partsBelow("data/staged"), s.store.Objects(s.t, "up/")} {
+		wantEachOnce(s.t, asRows(s.t, parts), want)
+	}
+}
+
+// wantWholeParts fails if a part that is not live can be seen half written.
+func (s *simulation) wantWholeParts() { asRows(s.t, s.partsBelow("data/staged")) }
+
+func (s *simulation) wantOneReject() {
+	s.t.Helper()
+	if got := s.parts(".kayak/rejects/a").joined(); strings.Count(got, "\n") != 1 || !strings.Contains(got, `"row":"bad"`) {
+		s.t.Errorf("the rejects are %q", got)
+	}
+}
+
+func rotatedLog(s *simulation) func() {
+	declared := tail("a", append(everyKindOfPart, toDisk("folders", `partition_by = { a = floor(row.n / 12) }`))...)
+	s.declare(strings.Replace(declared, "a.ndjson", "*.ndjson", 1))
+	run := func() *process { return s.apply("", "--once") }
+	s.write("a.ndjson", rows(0, 5)+"bad\n"+rows(5, 10))
+	s.persist(run, s.wantWholeParts)
+	s.append("a.ndjson", rows(10, 14))
+	testkit.Must(s.t, os.Rename(s.path("a.ndjson"), s.path("a.ndjson.1")))
+	s.write("a.ndjson", rows(14, 18))
+	for n := range 30 { // their cursors outgrow the files of the checkpoint
+		s.write(fmt.Sprintf("%0200d.ndjson", n), "")
+	}
+	s.persist(run, s.wantWholeParts)
+	return func() {
+		s.wantInEveryKindOfPart(rows(0, 18))
+		wantEachOnce(s.t, s.partsBelow("data/folders").joined(), rows(0, 18))
+		s.wantOneReject()
+	}
+}
+
+// The writer of a pipe carries on from what the checkpoint has.
+func rollingFromStdin(s *simulation) func() {
+	s.declare("pipeline \"a\" {\ninput \"stdin\" \"in\" {}\n" + toFixed("rolling_file", "roll", "app.log", rotate("max_bytes", 200)) + "}\n")
+	for _, end := range []int{10, 12, 25} {
+		s.persist(func() *process { return s.apply(rows(int(s.report().RowsIn), end), "--once") }, nil)
+	}
+	return func() {
+		rolled := s.parts("data/roll")
+		newest := string(rolled["app.log"])
+		delete(rolled, "app.log")
+		wantRows(s.t, rolled.joined()+newest, rows(0, 25))
+	}
+}
+
+func singleFiles(s *simulation) func() {
+	s.declare(whole(toFixed("single_file", "one", "all.csv", `format = "csv"`), output("single_file", "up", "connection.s3.lake", `path = "all.ndjson"`, nil)))
+	var old, fresh string
+	wantOneOf := func(versions ...string) {
+		for _, found := range []files{s.parts("data/one"), s.store.Objects(s.t, "")} {
+			if got := asRows(s.t, found); !slices.Contains(versions, got) {
+				s.t.Fatalf("a single file holds %q", got)
+			}
+		}
+	}
+	for version := range 2 {
+		old, fresh = fresh, rows(version, version+5)
+		s.write("a.ndjson", fresh)
+		s.persist(func() *process { return s.apply("", "--once") }, func() { wantOneOf(old, fresh) })
+	}
+	return func() { wantOneOf(fresh) }
+}
+
+// A request is sent until it has a 200. Every other one is sent again after each
+// restart, as if that answer had been lost.
+func requestsAndEdits(s *simulation) func() {
+	const requests, editAt = 4, 2
+	before := endpoint("a", "", toDisk("live"), toS3("up", rotate("max_rows", 10)))
+	after := strings.NewReplacer(`pipeline "a"`, `pipeline "b"`, `path = "live"`, "path = \"live\"\ncompression = \"zstd\"").Replace(before) +
+		"moved {\nfrom = pipeline.a\nto = pipeline.b\n}\n"
+	s.declare(before)
+	answered, edited := 0, false
+	use := func(k *process) {
+		for n := 0; n < requests && !k.ended(); n++ {
+			if n == editAt && !edited {
+				edited = true
+				s.declare(after)
+				k.unlessEnded("the edit", func() bool { return k.count("reloaded") > 0 })
+			}
+			if n < answered && n%2 == 1 {
+				continue
+			}
+			client := k.senderAt(listening.FindStringSubmatch(k.output.String())[1])
+			k.unlessEnded("a 200", func() bool {
+				ok := client.post("/a", numbered(n, n+1), "Idempotency-Key", fmt.Sprint(n)).status == http.StatusOK
+				if ok {
+					answered = max(answered, n+1)
+				}
+				return ok
+			})
+		}
+	}
+	s.persist(func() *process { return s.serve(use) }, nil)
+	return func() {
+		wantEachOnce(s.t, asRows(s.t, s.parts("data/live")), numbered(0, requests))
+		wantEachOnce(s.t, asRows(s.t, s.store.Objects(s.t, "up/")), numbered(0, requests))
+	}
+}
+
+func aTopic(s *simulation, cluster *kafkatest.Cluster) func() {
+	to := newTopic(s.t, cluster, 2)
+	to.send(0, rows(0, 4)+"bad\n"+rows(4, 9))
+	to.send(1, rows(9, 12))
+	s.declare(strings.Replace(to.pipeline(everyKindOfPart...), "session_timeout_secs = 2", "session_timeout_secs = 1", 1))
+	s.persist(func() *process { return s.apply("", "--once") }, s.wantWholeParts)
+	return func() {
+		s.wantInEveryKindOfPart(rows(0, 12))
+		s.wantOneReject()
+	}
+}

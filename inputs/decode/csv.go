@@ -132,11 +132,11 @@ func (s *sheet) appendRow(dst []byte, cells [][]byte) ([]byte, error) {
 		}
 		dst, separator = append(append(dst, separator), f.key...), ','
 		if f.Type.Kind == column.String {
-			dst = jsonrow.AppendString(dst, cell)
+			dst = appendString(dst, cell)
 			continue
 		}
 		var err error
-		if dst, err = appendTyped(dst, cell, f.Type); err != nil {
+		if dst, err = appendTyped(dst, unquote(cell), f.Type); err != nil {
 			return dst, fmt.Errorf("column %q is %s: %w", f.Name, f.Type, err)
 		}
 	}

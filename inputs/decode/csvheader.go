@@ -138,7 +138,7 @@ func (d *Decoder) header(w *window, split delimiter, sample []record) ([]string,
 	}
 	header, seen := make([]string, len(cells)), make(map[string]bool, len(cells))
 	for i, cell := range cells {
-		header[i] = string(cell)
+		header[i] = string(unquote(cell))
 		name := columnName(header[i], i)
 		if seen[name] {
 			return nil, lineError(line, "the column name %q is repeated: rename one, or set header = false and skip_rows = %d, and name them all in columns", name, line+1)

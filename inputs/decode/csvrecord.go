@@ -2,7 +2,12 @@ package decode
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math/bits"
+
+	"kayak/internal/jsonrow"
+	"kayak/internal/word"
 )
 
 // delimiter splits csv by RFC 4180. A quote is special only at the start of a
@@ -49,26 +54,34 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 // quotedEnd returns the length of the quoted cell that data starts with, or 0
 // if that depends on what comes after data.
 func (d delimiter) quotedEnd(data []byte, final bool) (int, error) {
-	for i := 1; ; i++ {
-		n := bytes.IndexByte(data[i:], '"')
-		if n < 0 {
-			if final {
-				return 0, errQuote
-			}
-			return 0, nil
-		}
-		i += n + 1
-		if i < len(data) && data[i] == '"' {
-			continue
-		}
-		switch after := bytes.TrimLeft(data[i:], "\r"); {
-		case bytes.HasPrefix(data[i:], d), len(after) > 0 && after[0] == '\n', len(after) == 0 && final:
-			return i, nil
-		case !final && bytes.HasPrefix(d, after):
-			return 0, nil
-		}
-		return 0, errQuote
+	end, closed := closingQuote(data)
+	switch after := bytes.TrimLeft(data[end:], "\r"); {
+	case closed && (bytes.HasPrefix(data[end:], d) || len(after) > 0 && after[0] == '\n' || len(after) == 0 && final):
+		return end, nil
+	case !final && bytes.HasPrefix(d, after):
+		return 0, nil
 	}
+	return 0, errQuote
+}
+
+// closingQuote returns the index of the first byte that is no quote and has an
+// even number of them before it, or else the end of data.
+func closingQuote(data []byte) (i int, closed bool) {
+	var odd uint64
+	for ; i+8 <= len(data); i += 8 {
+		quotes := word.Equal(word.At(data, i), '"')
+		counts := word.Counts(quotes + odd)
+		if outside := word.Low &^ (counts | quotes); outside != 0 {
+			return i + bits.TrailingZeros64(outside)/8, true
+		}
+		odd = counts >> 56 & 1
+	}
+	for ; i < len(data) && (odd == 1 || data[i] == '"'); i++ {
+		if data[i] == '"' {
+			odd ^= 1
+		}
+	}
+	return i, odd == 0
 }
 
 // record appends the cells of the first record of data, and returns its length
@@ -83,7 +96,7 @@ func (d delimiter) record(cells [][]byte, data []byte, final bool) (_ [][]byte, 
 			} else if n == 0 {
 				return cells, 0, nil
 			}
-			cells = append(cells, unquote(data[i+1:i+n-1]))
+			cells = append(cells, strip(data[i:i+n]))
 			i += n
 		}
 		if lineEnd < i {
@@ -112,11 +125,45 @@ func endOfLine(data []byte, i int) int {
 	return len(data)
 }
 
+// strip takes the quotes off a quoted cell, unless it has more inside. So a
+// cell that starts with a quote still needs unquote.
+func strip(cell []byte) []byte {
+	if inside := cell[1 : len(cell)-1]; bytes.IndexByte(inside, '"') < 0 {
+		return inside
+	}
+	return cell
+}
+
+func isQuoted(cell []byte) bool { return len(cell) > 0 && cell[0] == '"' }
+
+// unquote returns the text of a cell.
 func unquote(cell []byte) []byte {
-	if bytes.IndexByte(cell, '"') < 0 {
+	if !isQuoted(cell) {
 		return cell
 	}
-	return bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+	return bytes.ReplaceAll(cell[1:len(cell)-1], []byte(`""`), []byte(`"`))
+}
+
+// appendString appends the text of a cell as a JSON string. Most quoted cells
+// are that already, once the first quote of each pair is a backslash.
+func appendString(dst, cell []byte) []byte {
+	if !isQuoted(cell) {
+		return jsonrow.AppendString(dst, cell)
+	}
+	start, inside := len(dst)+1, cell[1:len(cell)-1]
+	out := append(append(append(dst, '"'), inside...), "        "...)
+	var odd uint64
+	for i := start; i < start+len(inside); i += 8 {
+		w := word.At(out, i)
+		if !jsonrow.NeedsOnlyQuotesEscaped(w) {
+			return jsonrow.AppendString(dst, unquote(cell))
+		}
+		quotes := word.Equal(w, '"')
+		counts := word.Counts(quotes + odd)
+		binary.LittleEndian.PutUint64(out[i:], w^(quotes&counts)*('"'^'\\'))
+		odd = counts >> 56 & 1
+	}
+	return append(out[:start+len(inside)], '"')
 }
 
 // isEmpty reports whether a record is a blank line, or an empty row of a sheet.

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"kayak/internal/word"
 )
 
-// A word with one of these in each of its bytes.
-const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+const lowBits, highBits = word.Low, word.High
 
 // AppendString appends text, which must be valid UTF-8, as a JSON string. It
 // escapes only what JSON requires.
@@ -23,7 +24,13 @@ func AppendString(dst, text []byte) []byte {
 		if n == len(text) {
 			return append(dst, '"')
 		}
-		switch c := text[n]; c {
+		if text = text[n:]; text[0] == '"' {
+			if dst, n = appendQuotes(dst, text); n > 0 {
+				text = text[n:]
+				continue
+			}
+		}
+		switch c := text[0]; c {
 		case '"', '\\':
 			dst = append(dst, '\\', c)
 		case '\n':
@@ -35,8 +42,27 @@ func AppendString(dst, text []byte) []byte {
 		default:
 			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
-		text = text[n+1:]
+		text = text[1:]
 	}
+}
+
+// appendQuotes escapes whole words of text for as long as they need no escape
+// but those of quotes, as JSON inside a string does. It returns how much it took.
+func appendQuotes(dst, text []byte) (_ []byte, i int) {
+	for ; i+8 <= len(text); i += 8 {
+		w, n := word.At(text, i), len(dst)
+		if !NeedsOnlyQuotesEscaped(w) {
+			break
+		}
+		dst = slices.Grow(dst, 16)
+		dst = dst[:n+word.Escape((*[16]byte)(dst[n:n+16]), w, word.Equal(w, '"'), '\\')]
+	}
+	return dst, i
+}
+
+// NeedsOnlyQuotesEscaped reports whether w has no control character or backslash.
+func NeedsOnlyQuotesEscaped(w uint64) bool {
+	return ((w-lowBits*' ')|((w^lowBits*'\\')-lowBits))&^w&highBits == 0
 }
 
 // unescapedLen returns how many of text's first bytes need no escape.

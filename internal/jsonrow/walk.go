@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"kayak/internal/word"
 )
 
 // The functions here step through JSON that is already checked, by index.
@@ -36,18 +38,25 @@ func quoteOrBackslash(w uint64) uint64 {
 
 // longStringEnd is StringEnd from an index inside the string with no escape before it.
 func longStringEnd(data []byte, i int) (end int, escaped bool) {
-	for end = i; ; {
+	for end = i; ; end++ {
 		n := bytes.IndexByte(data[end:], '"')
 		if n < 0 {
 			panic("a string does not end")
 		}
-		end += n + 1
+		end += n
 		backslashes := 0
-		for data[end-2-backslashes] == '\\' {
+		for data[end-1-backslashes] == '\\' {
 			backslashes++
 		}
 		if backslashes%2 == 0 {
-			return end, bytes.IndexByte(data[i:end], '\\') >= 0
+			return end + 1, bytes.IndexByte(data[i:end], '\\') >= 0
+		}
+		// More are likely to follow. A quote after exactly one backslash is no end.
+		for ; end+1+8 <= len(data); end += 8 {
+			quotes := word.Equal(word.At(data, end+1), '"')
+			if quotes&^word.Equal(word.At(data, end), '\\')|quotes&word.Equal(word.At(data, end-1), '\\') != 0 {
+				break
+			}
 		}
 	}
 }

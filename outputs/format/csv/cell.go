@@ -1,17 +1,13 @@
 package csv
 
 import (
-	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
 
 	"kayak/internal/column"
+	"kayak/internal/word"
 )
-
-// A word with one of these in each of its bytes.
-const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
 // dialect says how text becomes a cell.
 type dialect struct {
@@ -54,12 +50,12 @@ func (d *dialect) isBare(text []byte) bool {
 	if len(text) == 0 || startsFormula[text[0]] || text[0] == ' ' || cap(text)-len(text) < 8 {
 		return false
 	}
-	delimiters := lowBits * uint64(d.delimiter[0])
+	delimiters := word.Low * uint64(d.delimiter[0])
 	for i := 0; i < len(text); i += 8 {
-		w := binary.LittleEndian.Uint64(text[i : i+8])
+		w := word.At(text, i)
 		// Flipping bit 1 moves the quote to 0x20, just above the line breaks.
-		a, b := w^delimiters, w^lowBits*0x02
-		if m := ((a-lowBits)&^a | (b-lowBits*0x21)&^b) & highBits; m != 0 {
+		a, b := w^delimiters, w^word.Low*0x02
+		if m := ((a-word.Low)&^a | (b-word.Low*0x21)&^b) & word.High; m != 0 {
 			return i+bits.TrailingZeros64(m)/8 >= len(text)
 		}
 	}
@@ -88,23 +84,12 @@ func (d *dialect) appendCell(dst, text []byte) []byte {
 }
 
 // appendQuoted appends text with each quote doubled, and a closing quote.
-//
-// JSON has so many quotes that the quickest way is not to branch on them. For
-// each word it lays down quotes alone, and then puts the word's bytes among them.
 func appendQuoted(dst, text []byte) []byte {
 	n := len(dst)
 	dst = slices.Grow(dst, 2*len(text)+1)
 	for ; len(text) >= 8; text = text[8:] {
-		w := binary.LittleEndian.Uint64(text)
-		x := w ^ lowBits*'"'
-		quotes := ^(x&^highBits + ^uint64(highBits) | x) & highBits >> 7
-		upTo := quotes * lowBits // in each byte, the quotes so far
-		at := upTo + 0x0706050403020100
-		to := (*[16]byte)(dst[n : n+16])
-		*to = sixteenQuotes
-		to[at&15], to[at>>8&15], to[at>>16&15], to[at>>24&15] = byte(w), byte(w>>8), byte(w>>16), byte(w>>24)
-		to[at>>32&15], to[at>>40&15], to[at>>48&15], to[at>>56&15] = byte(w>>32), byte(w>>40), byte(w>>48), byte(w>>56)
-		n += 8 + int(upTo>>56)
+		w := word.At(text, 0)
+		n += word.Escape((*[16]byte)(dst[n:n+16]), w, word.Equal(w, '"'), '"')
 	}
 	dst = dst[:n]
 	for _, c := range text {
@@ -114,5 +99,3 @@ func appendQuoted(dst, text []byte) []byte {
 	}
 	return append(dst, '"')
 }
-
-var sixteenQuotes = [16]byte(bytes.Repeat([]byte(`"`), 16))

@@ -33,6 +33,7 @@ type Claim struct {
 	holes    chan hole
 	released chan struct{}
 	pending  []*kgo.Record
+	taken    []*kgo.Record // those of the last batch
 
 	next, end atomic.Int64
 	idle      atomic.Bool // Next waits for records
@@ -68,9 +69,13 @@ func (c *Claim) lag() int64 { return max(0, c.end.Load()-c.next.Load()) }
 
 // Next returns the next batch, which may have no rows, or nil if there is none
 // by the time that due fires. No batch reaches across the end of the mark's
-// intent. The error is io.EOF once there will be no more.
+// intent. Its Record is good until the next call. The error is io.EOF once there will be no more.
 func (c *Claim) Next(ctx context.Context, due <-chan time.Time) (*batch.Batch, error) {
 	defer c.idle.Store(false)
+	for _, r := range c.taken {
+		r.Recycle()
+	}
+	c.taken = nil
 	for {
 		at := c.next.Load()
 		limit, limited := c.limit(at)
@@ -119,13 +124,13 @@ func (c *Claim) take(limit int64) *batch.Batch {
 	for ; n < len(c.pending) && size < batch.Size && c.pending[n].Offset < limit && c.pending[n].Offset-first <= math.MaxUint32; n++ {
 		size += len(c.pending[n].Value) + 1
 	}
-	taken := c.pending[:n]
+	c.taken = c.pending[:n]
 	if c.pending = c.pending[n:]; len(c.pending) > 0 {
 		c.next.Store(min(c.pending[0].Offset, limit))
 	} else {
-		c.next.Store(taken[n-1].Offset + 1)
+		c.next.Store(c.taken[n-1].Offset + 1)
 	}
-	return decode(c.Partition, first, taken)
+	return decode(c.Partition, first, c.taken)
 }
 
 // Commit makes mark the group's. It fails if the partition may be another's by

@@ -1,9 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,13 +13,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"kayak/internal/retry"
 )
 
 const (
-	// fetchBytes bounds what is in memory from each broker, before it is inflated.
-	fetchBytes = 4 << 20
+	// clients share the partitions. One alone would inflate a broker's answer
+	// while the other cores wait for it.
+	clients = 2
+	// fetchBytes bounds what a client holds from each broker, before it is inflated.
+	fetchBytes = 3 << 20
 	// maxInflated is the limit on one of a producer's batches.
 	maxInflated = 128 << 20
 	// lookEvery is how often to ask where the partitions end.
@@ -31,12 +37,11 @@ func fetchOptions() []kgo.Opt {
 	return []kgo.Opt{
 		// The markers of transactions are no rows, but they move the position.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.FetchMaxBytes(fetchBytes), kgo.MaxDecompressBatchBytes(maxInflated),
+		kgo.FetchMaxBytes(fetchBytes), kgo.MaxDecompressBatchBytes(maxInflated), kgo.WithPools(&fetchPools),
 	}
 }
 
-// read claims the partitions and feeds them to Land. The client is new, so it
-// holds no record from an earlier reading.
+// read claims the partitions and feeds them to Land.
 func (s *session) read(ctx, reading context.Context) error {
 	var claims []*Claim
 	if err := s.insist(reading, func() (err error) {
@@ -45,6 +50,27 @@ func (s *session) read(ctx, reading context.Context) error {
 	}); err != nil {
 		return err
 	}
+	reading, stop := context.WithCancel(reading)
+	for _, c := range claims {
+		c.reading = reading.Done()
+	}
+	s.setClaims(claims)
+	defer s.setClaims(nil)
+	var fetchers errgroup.Group
+	for share := range slices.Chunk(claims, (len(claims)+clients-1)/clients) {
+		fetchers.Go(func() error {
+			defer stop()
+			return s.fetch(reading, share)
+		})
+	}
+	err := s.Land(ctx, claims)
+	stop()
+	return cmp.Or(err, fetchers.Wait())
+}
+
+// fetch reads for some claims until ctx ends. The client is new, so it holds
+// no record from an earlier reading.
+func (s *session) fetch(ctx context.Context, claims []*Claim) error {
 	byPartition, from := make(map[Partition]*Claim), make(map[string]map[int32]kgo.Offset)
 	for _, c := range claims {
 		if byPartition[c.Partition] = c; from[c.Topic] == nil {
@@ -57,29 +83,12 @@ func (s *session) read(ctx, reading context.Context) error {
 		return err
 	}
 	defer client.Close()
-
-	reading, stop := context.WithCancelCause(reading)
-	for _, c := range claims {
-		c.reading = reading.Done()
-	}
-	s.setClaims(claims)
-	defer s.setClaims(nil)
-	var (
-		helpers  sync.WaitGroup
-		fetchErr error
-	)
-	helpers.Go(func() {
-		fetchErr = s.deal(reading, client, byPartition)
-		stop(nil)
-	})
-	helpers.Go(func() { s.watchEnds(reading, client, claims) })
-	err = s.Land(ctx, claims)
-	stop(nil)
-	helpers.Wait()
-	if err != nil {
-		return err
-	}
-	return fetchErr
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watcher.Go(func() { s.watchEnds(ctx, client, claims) })
+	return s.deal(ctx, client, byPartition)
 }
 
 func (c *Consumer) setClaims(claims []*Claim) {

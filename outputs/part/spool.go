@@ -61,16 +61,14 @@ func (s *spool) check(l location) error {
 	if err != nil {
 		return err
 	}
-	return l.In(l.dir, func(dir *os.Root) error {
-		switch found, err := dir.Lstat(l.name); {
-		case errors.Is(err, fs.ErrNotExist), err == nil && !os.SameFile(ours, found):
-			return ErrDisturbed
-		case err != nil, s.listed:
-			return err
-		}
-		s.listed = true
-		return disk.SyncDir(dir, ".")
-	})
+	switch found, err := os.Lstat(l.String()); {
+	case errors.Is(err, fs.ErrNotExist), err == nil && !os.SameFile(ours, found):
+		return ErrDisturbed
+	case err != nil, s.listed:
+		return err
+	}
+	s.listed = true
+	return l.In(l.dir, func(dir *os.Root) error { return disk.SyncDir(dir, ".") })
 }
 
 // abandon cuts off what lies past size, and closes the file. The next writer

@@ -11,7 +11,8 @@ import (
 	"kayak/internal/state"
 )
 
-const reportEvery = 250 * time.Millisecond
+// The pause between reports grows with the pipelines, so that idle ones cost little.
+const reportEvery, reportEach = 250 * time.Millisecond, time.Millisecond
 
 // startReporting keeps the status file current until stop is called.
 func (r *reconciler) startReporting() (stop func()) {
@@ -20,27 +21,23 @@ func (r *reconciler) startReporting() (stop func()) {
 		stopping = make(chan struct{})
 		saved    *state.Status
 	)
-	report := func() {
+	report := func() (pipelines int) {
 		status, read, unread := r.status()
 		if r.opts.Progress != nil {
 			r.opts.Progress(read, unread)
 		}
-		if saved != nil && saved.Reload == status.Reload && slices.Equal(saved.Pipelines, status.Pipelines) {
-			return
-		}
+		isSaved := saved != nil && saved.Reload == status.Reload && slices.Equal(saved.Pipelines, status.Pipelines)
 		// A failure here is the disk's, which the pipelines report.
-		if r.host.state.SaveStatus(status) == nil {
+		if !isSaved && r.host.state.SaveStatus(status) == nil {
 			saved = &status
 		}
+		return len(status.Pipelines)
 	}
 	wg.Go(func() {
 		defer report()
-		ticker := time.NewTicker(reportEvery)
-		defer ticker.Stop()
 		for {
-			report()
 			select {
-			case <-ticker.C:
+			case <-time.After(reportEvery + time.Duration(report())*reportEach):
 			case <-stopping:
 				return
 			}

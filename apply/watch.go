@@ -12,6 +12,7 @@ import (
 
 	"kayak/internal/retry"
 	"kayak/internal/state"
+	"kayak/plan"
 	"kayak/schema"
 )
 
@@ -37,16 +38,15 @@ func (r *reconciler) watch(ctx context.Context) {
 		again  <-chan time.Time // when to try a refused edit again
 	)
 	notices.Watch(watchedDirs(seen))
-	for asked := false; ; {
+	for asked := false; ctx.Err() == nil; {
 		if stale := seen.Stale(); stale || asked {
-			cfg, diags, ok := r.loadSettled(ctx, stale)
-			if !ok {
-				return
-			}
-			if seen, again = cfg, nil; stale {
+			var settled time.Time
+			if stale {
+				settled = time.Now().Add(settle)
 				pauses.Reset()
 			}
-			if mayPass := r.edit(ctx, cfg, diags); mayPass {
+			cfg, diags := schema.Load(r.opts.Dir, r.opts.Schema)
+			if seen, again = cfg, nil; r.edit(ctx, cfg, diags, settled) {
 				again = time.After(time.Second + pauses.NextBackOff())
 			}
 			notices.Watch(watchedDirs(seen))
@@ -93,34 +93,20 @@ func watchedDirs(cfg *schema.Config) []string {
 	return slices.Compact(dirs)
 }
 
-// loadSettled reads the declarations once they have stopped changing.
-func (r *reconciler) loadSettled(ctx context.Context, changing bool) (*schema.Config, hcl.Diagnostics, bool) {
-	for ; ctx.Err() == nil; changing = true {
-		began := time.Now()
-		cfg, diags := schema.Load(r.opts.Dir, r.opts.Schema)
-		if changing {
-			retry.Sleep(ctx, settle-time.Since(began))
-		}
-		if !cfg.Stale() {
-			return cfg, diags, ctx.Err() == nil
-		}
+// edit plans cfg and, if the files still hold it once they have settled, applies
+// it or refuses it whole. It reports whether to try again: a refusal may have a
+// cause outside the files.
+func (r *reconciler) edit(ctx context.Context, cfg *schema.Config, diags hcl.Diagnostics, settled time.Time) (again bool) {
+	var p *plan.Plan
+	if !diags.HasErrors() {
+		p = r.plan(ctx, cfg)
+		diags = append(diags, p.Diagnostics...)
 	}
-	return nil, nil, false
-}
-
-// edit plans cfg and applies it, or refuses it whole. It reports whether a
-// refusal has a cause outside the files, which may pass.
-func (r *reconciler) edit(ctx context.Context, cfg *schema.Config, diags hcl.Diagnostics) (mayPass bool) {
-	if diags.HasErrors() {
-		r.refuse(cfg, diags)
-		return false
-	}
-	p := r.plan(ctx, cfg)
-	if diags = append(diags, p.Diagnostics...); ctx.Err() != nil || cfg.Stale() {
+	if retry.Sleep(ctx, time.Until(settled)); ctx.Err() != nil || cfg.Stale() {
 		return true // overtaken by a stop or a later edit
 	} else if diags.HasErrors() {
 		r.refuse(cfg, diags)
-		return true
+		return p != nil
 	}
 	if err := r.reconcile(ctx, cfg, p); err != nil {
 		r.refuse(cfg, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Cannot apply the edit", Detail: err.Error()}})

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"time"
 )
 
@@ -60,6 +62,9 @@ func (c conversion) measure(t *trial, run func(*trial) (*process, error)) (sampl
 	if err != nil {
 		return sample{}, err
 	}
+	if err := t.warmMemory(size); err != nil {
+		return sample{}, err
+	}
 	p, err := run(t)
 	if err != nil {
 		return sample{}, err
@@ -70,6 +75,19 @@ func (c conversion) measure(t *trial, run func(*trial) (*process, error)) (sampl
 	}
 	s.output, err = t.check(c.to, want, want)
 	return s, err
+}
+
+// warmMemory writes a file and drops it. A virtual machine hands idle memory back
+// to its host, and whoever ran after a pause would pay to fetch it again.
+func (t *trial) warmMemory(size int64) error {
+	f, err := os.Create(t.path("warm"))
+	if err != nil {
+		return err
+	}
+	for block, left := make([]byte, mib), min(3*size, 2<<30); left > 0 && err == nil; left -= mib {
+		_, err = f.Write(block)
+	}
+	return errors.Join(err, f.Close(), os.Remove(f.Name()))
 }
 
 func millis(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -55,6 +55,9 @@ func (t *trial) post(rows int, serve server) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+	if err := t.warmMemory(int64(t.scaled(rows * 3_000_000))); err != nil {
+		return sample{}, err
+	}
 	p, err := serve(t, address)
 	if err != nil {
 		return sample{}, err

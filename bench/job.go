@@ -81,7 +81,7 @@ func (b *bench) scaled(n int) int { return max(1, n*b.rows/fullRows) }
 // find returns the path of p, or "" if it is absent.
 func (b *bench) find(p program) string {
 	switch p {
-	case kayak:
+	case kayak, tenfold:
 		return b.kayak
 	case franzGo:
 		return os.Args[0]

@@ -88,7 +88,7 @@ func jobs() (all []job) {
 	} {
 		all = append(all, c.job())
 	}
-	return append(all,
+	all = append(all,
 		upload("file to S3", nested, 5),
 		consuming("Kafka to ndjson, 64 partitions", input{name: "nested", shape: rowgen.Nested, rows: 4 * fullRows}, 64, 0.7, 256*mib),
 		posting("HTTP, 100 rows a request", 100, 3),
@@ -99,4 +99,5 @@ func jobs() (all []job) {
 		planning("plan 1,000 pipelines", 1000, 4),
 		idling("1,000 idle pipelines", 1000, 2, 200*mib),
 	)
+	return append(all, growthJobs()...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -61,10 +60,7 @@ func (b *broker) start(t *trial) (err error) {
 	if err != nil {
 		return err
 	}
-	err = server.await("Kafka", 50*time.Millisecond, func() bool {
-		conn, err := net.Dial("tcp", b.address)
-		return err == nil && conn.Close() == nil
-	})
+	err = server.await("Kafka", 50*time.Millisecond, func() bool { return isOpen(b.address) })
 	if err == nil {
 		err = b.produce(t)
 	}

@@ -31,13 +31,14 @@ func upload(name string, from input, lead float64) job {
 	return job{name: name, unit: megabytesPerSecond, entrants: []entrant{way(kayak, 0, kayakToS3), way(fluentBit, lead, fluentToS3)}}
 }
 
+// toBucket declares a pipeline from "in" to a store.
+func toBucket(endpoint, trigger string) string {
+	return block(`connection "s3" "lake"`, fmt.Sprintf("bucket = %q\nendpoint = %q\nallow_http = true", bucket, endpoint)) +
+		block(`pipeline "rows"`, fromFile("in"), block(`output "s3" "lake"`, "connection = connection.s3.lake", block("rotate", trigger)))
+}
+
 func kayakToS3(t *trial, endpoint string) (*process, error) {
-	err := t.declare(
-		block(`connection "s3" "lake"`, fmt.Sprintf("bucket = %q\nendpoint = %q\nallow_http = true", bucket, endpoint)),
-		block(`pipeline "rows"`, fromFile("in"),
-			block(`output "s3" "lake"`, "connection = connection.s3.lake", fmt.Sprintf("rotate { max_bytes = %d }", objectBytes))),
-	)
-	if err != nil {
+	if err := t.declare(toBucket(endpoint, fmt.Sprint("max_bytes = ", objectBytes))); err != nil {
 		return nil, err
 	}
 	return t.finish(kayak, kayakArgs("apply", "--once")...)

@@ -35,6 +35,14 @@ func checkSyntaxLimits(text []byte, name string, start hcl.Pos) *hcl.Diagnostic 
 	if plainlySmall(text) {
 		return nil
 	}
+	// Tokens take a hundred times the room of their text, so the start of a large
+	// file is judged first. Cut short, a comment would pass for code.
+	if head := len(text) / 8; head > 64<<10 {
+		whole, _, _ := bytes.Cut(text[:head], []byte("/*"))
+		if refusal := checkSyntaxLimits(whole, name, start); refusal != nil {
+			return refusal
+		}
+	}
 	type level struct {
 		closer    hclsyntax.TokenType
 		operators int // since the level's last item began

@@ -34,12 +34,16 @@ pipeline "access" {
     where = row.url != "/healthz"
   }
 
+  map {
+    set = { time = parsetime(row.time) }
+  }
+
   output "file" "lake" {
     connection   = connection.file.local
     path         = "access"
     format       = "parquet"
     columns      = { time = "timestamp", method = "string", url = "string", status = "int32", bytes = "int64", agent = "string" }
-    partition_by = { day = formatdate("YYYY-MM-DD", parsetime(row.time)) }
+    partition_by = { day = formatdate("YYYY-MM-DD", row.time) }
 
     rotate {
       interval_secs = 3600

@@ -72,9 +72,8 @@ func TestFaults(t *testing.T) {
 	}
 	var group errgroup.Group
 	group.SetLimit(12) // most of the time goes to kayak's pauses
-	perFault := max(1, count/int(faultKinds))
-	for i := range count * min(1, len(all)) {
-		s := all[(i/int(faultKinds)*len(all)+i%int(faultKinds)*len(all)/int(faultKinds))/perFault%len(all)]
+	for _, i := range rand.New(rand.NewPCG(*faultSeed, 0)).Perm(count) {
+		s := all[i*len(all)/count] // with five schedules or more a step, each has every fault
 		s.fault, s.seed = fault(i)%faultKinds, *faultSeed<<32+uint64(i)
 		group.Go(func() error {
 			t.Run(fmt.Sprintf("%d %s %s at %d", i, s.story.name, s.fault, s.step), func(t *testing.T) { simulate(t, s) })

@@ -58,6 +58,14 @@ func TestWrongDeclarationsAreRefusedOnce(t *testing.T) {
 		{s3(`access_key_id = "abc"`, `secret_access_key = "abc\n"`), "line break"},
 		{s3(`access_key_id = 007`, `secret_access_key = "abc"`), "in quotes"},
 
+		{s3(`session_token = "abc"`), "without access_key_id"},
+		{s3(`external_id = "abc"`), "without role_arn"},
+		{s3(`role_arn = "kayak"`), "whole ARN"},
+		{s3(`tls_ca = "ca.pem"`), "not the path"},
+		{withOutput("s3", hourly, `storage_class = "cold\r\nX: y"`), "in capitals"},
+		{withOutput("s3", hourly, `kms_key_id = "alias/lake"`), "without server_side_encryption"},
+		{withOutput("s3", hourly, `server_side_encryption = "aws:kms"`, `kms_key_id = "a b"`), "id, alias or ARN"},
+
 		{withInput("file", `path = ""`), "Name a file"},
 		{withInput("file", `path = "a[b"`), "not a sound glob"},
 		{withInput("file", path, `exclude = ["{a"]`), "not a sound glob"},

@@ -172,7 +172,8 @@ func TestOnlyEvaluatedSettingsMakePipelinesDiffer(t *testing.T) {
 		got = append(got, fmt.Sprint(s.Name, "=", s.Value, map[bool]string{false: "!"}[s.Default]))
 	}
 	const want = `connection=connection.s3.c! prefix="" format="ndjson" compression="none" columns=null delimiter="," header=true escape_formulas=true ` +
-		`partition_by=null max_open_parts=100 unique_names=false max_backlog_bytes=10737418240 rotate.max_rows=1! rotate.max_bytes=0 rotate.interval_secs=0`
+		`partition_by=null max_open_parts=100 unique_names=false max_backlog_bytes=10737418240 ` +
+		`storage_class=null server_side_encryption=null kms_key_id=null rotate.max_rows=1! rotate.max_bytes=0 rotate.interval_secs=0`
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %v", got)
 	}

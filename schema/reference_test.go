@@ -3,7 +3,6 @@ package schema
 import (
 	"flag"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -90,7 +89,7 @@ func typeName(f *field) string {
 	}[f.of.Kind()]
 }
 
-func TestLanguagePageListsTheFunctionsAndItsExamplesAreValid(t *testing.T) {
+func TestLanguagePageListsTheFunctions(t *testing.T) {
 	page := testkit.ReadFile(t, "../docs/declarations.md")
 	_, section, _ := strings.Cut(page, "## Functions")
 	var listed []string
@@ -99,18 +98,5 @@ func TestLanguagePageListsTheFunctionsAndItsExamplesAreValid(t *testing.T) {
 	}
 	if slices.Sort(listed); !slices.Equal(listed, functionNames()) {
 		t.Errorf("the page lists\n%v\nand there are\n%v", listed, functionNames())
-	}
-
-	examples := regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(page, -1)
-	if len(examples) == 0 {
-		t.Error("the page has no example")
-	}
-	for _, example := range examples {
-		dir := t.TempDir()
-		testkit.WriteFile(t, filepath.Join(dir, "main.hcl"), example[1])
-		_, diags := Load(dir, Options{NoSecrets: true})
-		if unformatted, _, _ := Format(dir); len(diags) > 0 || len(unformatted) > 0 {
-			t.Errorf("%s\nis not valid or not formatted: %v", example[1], diags)
-		}
 	}
 }

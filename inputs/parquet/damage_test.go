@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/format"
 
 	"kayak/internal/batch"
@@ -115,6 +116,13 @@ func scramble(r *rand.Rand, data []byte) []byte {
 		}
 	}
 	return data
+}
+
+func FuzzRead(f *testing.F) {
+	for _, codec := range []compress.Codec{&parquet.Uncompressed, &parquet.Snappy} {
+		f.Add(write(f, randomRecords(rand.New(rand.NewPCG(1, 2)), 3), parquet.Compression(codec)))
+	}
+	f.Fuzz(survive)
 }
 
 func TestDamageNeverPanicsOrTakesMuchMemory(t *testing.T) {

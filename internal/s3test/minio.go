@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ import (
 	"kayak/internal/testkit"
 )
 
+// KMSKey is the id of the key that MinIO encrypts with when it is asked to.
+const KMSKey = "lake"
+
 // MinIO starts the real program, which takes about a second. See
 // testkit.Program for what happens without it.
 func MinIO(t testing.TB) *Server {
@@ -48,6 +52,7 @@ func MinIO(t testing.TB) *Server {
 	cmd.Env = []string{
 		"HOME=" + dir, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_SITE_REGION=" + region,
 		"MINIO_ROOT_USER=" + root.ID, "MINIO_ROOT_PASSWORD=" + root.Secret,
+		"MINIO_KMS_SECRET_KEY=" + KMSKey + ":" + base64.StdEncoding.EncodeToString(make([]byte, 32)),
 	}
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output

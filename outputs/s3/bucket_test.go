@@ -113,7 +113,10 @@ func TestCertificatesAreChecked(t *testing.T) {
 	wantRefusal(t, open(t, c).Probe(t.Context(), ""), "does not speak TLS")
 	c.Endpoint = server.URL
 	wantRefusal(t, open(t, c).Probe(t.Context(), ""), "certificate is not trusted")
-	setFile(t, "AWS_CA_BUNDLE", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	authority, declared := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), *c
+	declared.TLSCA = secret.New(authority)
+	testkit.Must(t, open(t, &declared).Probe(t.Context(), ""))
+	setFile(t, "AWS_CA_BUNDLE", authority)
 	testkit.Must(t, open(t, c).Probe(t.Context(), ""))
 
 	server.Close()

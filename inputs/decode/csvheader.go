@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kayak/internal/batch"
+	"kayak/internal/column"
 	"kayak/internal/state"
 )
 
@@ -105,12 +106,12 @@ func (d delimiter) sample(w *window, i int) (sample []record, _ error) {
 	return sample, nil
 }
 
-// fits reports whether d gives the header, and most rows, as many cells as the
-// header has.
+// fits reports whether the header, and most rows, have all of d between their cells.
 func (d delimiter) fits(w *window, sample []record) bool {
 	columns, count := len(sample[0].cells), 0
 	for i, r := range sample {
-		if cells, _, err := d.record(nil, w.data[r.begin:r.end], true); err == nil && len(cells) == columns {
+		text := w.data[r.begin:r.end]
+		if cells, _, err := d.record(nil, text, true); err == nil && len(cells) == columns && bytes.Count(text, d) >= columns-1 {
 			count++
 		} else if i == 0 {
 			return false
@@ -133,6 +134,9 @@ func (d *Decoder) header(w *window, split delimiter, sample []record) ([]string,
 	if wider := slices.DeleteFunc(slices.Clone(sample[1:]), func(r record) bool { return width(r.cells) <= len(cells) }); 2*len(wider) > len(sample)-1 {
 		return nil, lineError(line, "this seems to be a title, since the rows below have more cells: set skip_rows = %d, or name every column", countLines(w.data[:wider[0].begin]))
 	}
+	if len(sample) > 1 && spansColumns(cells, sample[1].cells) {
+		return nil, lineError(line, "this seems to be a heading over groups of columns, which the row below names: set skip_rows = %d, or name every column", countLines(w.data[:sample[1].begin]))
+	}
 	if len(cells) == 0 || len(cells) > maxColumns {
 		return nil, lineError(line, "the header must name 1 to %d columns: check skip_rows", maxColumns)
 	}
@@ -151,6 +155,14 @@ func (d *Decoder) header(w *window, split delimiter, sample []record) ([]string,
 		}
 	}
 	return header, nil
+}
+
+// spansColumns reports whether a row has the gaps that merged cells leave, above
+// a row of nothing but words.
+func spansColumns(row, below [][]byte) bool {
+	isEmpty := func(cell []byte) bool { return len(cell) == 0 }
+	return len(row) > 0 && !isEmpty(row[0]) && slices.ContainsFunc(row, isEmpty) &&
+		!slices.ContainsFunc(below, func(cell []byte) bool { return isEmpty(cell) || column.IsNumber(cell) })
 }
 
 // otherDelimiter returns a usual delimiter that most lines have, if split finds

@@ -13,7 +13,28 @@ import (
 // delimiter splits csv by RFC 4180. A quote is special only at the start of a
 // cell, as in a spreadsheet. encoding/csv would not do: it changes line endings
 // inside cells, and a stray quote costs it all the rows up to the next one.
+//
+// A delimiter may end in a space, which then need not be there.
 type delimiter []byte
+
+// mark returns the delimiter without that space.
+func (d delimiter) mark() []byte {
+	if n := len(d) - 1; n > 0 && d[n] == ' ' {
+		return d[:n]
+	}
+	return d
+}
+
+// length returns that of the delimiter which data starts with, or 0.
+func (d delimiter) length(data []byte) int {
+	switch {
+	case bytes.HasPrefix(data, d):
+		return len(d)
+	case bytes.HasPrefix(data, d.mark()):
+		return len(d) - 1
+	}
+	return 0
+}
 
 var errQuote = errors.New("a quoted cell must end in a quote before the delimiter, with each quote inside it doubled")
 
@@ -32,7 +53,7 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 		if i += len(plain); !quoted {
 			return whole
 		}
-		if i != whole && !bytes.HasSuffix(plain, d) {
+		if i != whole && !bytes.HasSuffix(plain, d) && !bytes.HasSuffix(plain, d.mark()) {
 			i++
 			continue
 		}
@@ -56,7 +77,7 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 func (d delimiter) quotedEnd(data []byte, final bool) (int, error) {
 	end, closed := closingQuote(data)
 	switch after := bytes.TrimLeft(data[end:], "\r"); {
-	case closed && (bytes.HasPrefix(data[end:], d) || len(after) > 0 && after[0] == '\n' || len(after) == 0 && final):
+	case closed && (d.length(data[end:]) > 0 || len(after) > 0 && after[0] == '\n' || len(after) == 0 && final):
 		return end, nil
 	case !final && bytes.HasPrefix(d, after):
 		return 0, nil
@@ -88,7 +109,7 @@ func closingQuote(data []byte) (i int, closed bool) {
 // with the newline, or 0 if it may go on. A bad record is its first line alone.
 func (d delimiter) record(cells [][]byte, data []byte, final bool) (_ [][]byte, n int, err error) {
 	lineEnd := -1
-	for i := 0; ; i += len(d) {
+	for i := 0; ; i += d.length(data[i:]) {
 		quoted := i < len(data) && data[i] == '"'
 		if quoted {
 			if n, err = d.quotedEnd(data[i:], final); err != nil {
@@ -104,7 +125,7 @@ func (d delimiter) record(cells [][]byte, data []byte, final bool) (_ [][]byte, 
 				return cells, 0, nil
 			}
 		}
-		n = bytes.Index(data[i:lineEnd], d)
+		n = bytes.Index(data[i:lineEnd], d.mark())
 		if n < 0 {
 			if !quoted {
 				cells = append(cells, trimCR(data[i:lineEnd]))
@@ -168,8 +189,8 @@ func appendString(dst, cell []byte) []byte {
 
 // isEmpty reports whether a record is a blank line, or an empty row of a sheet.
 func (d delimiter) isEmpty(record []byte) bool {
-	for bytes.HasPrefix(record, d) {
-		record = record[len(d):]
+	for d.length(record) > 0 {
+		record = record[d.length(record):]
 	}
 	return isBlank(record)
 }

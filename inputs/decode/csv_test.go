@@ -52,8 +52,9 @@ func TestASheetGivesTheCleanRowsOrNamesTheSetting(t *testing.T) {
 		{name: "a heading over groups", settings: s, content: "Place,,Sales\nzip,city,sum\n1,Köln,2\n", err: "skip_rows = 1"},
 		{
 			name: "a space after most delimiters", settings: s, content: "n, name, city\n1, a, b\n2,\"c, d\", e\n3, \"f\"\"\",g\n4, h, i\n",
-			rows: `{"n":"1","name":"a","city":"b"}` + "\n" + `{"n":"2","name":"c, d","city":"e"}` + "\n" +
-				`{"n":"3","name":"f\"","city":"g"}` + "\n" + `{"n":"4","name":"h","city":"i"}` + "\n",
+			rows: []string{
+				`{"n":"1","name":"a","city":"b"}`, `{"n":"2","name":"c, d","city":"e"}`, `{"n":"3","name":"f\"","city":"g"}`, `{"n":"4","name":"h","city":"i"}`,
+			},
 		},
 		{name: "a title", settings: s, content: titled, err: "skip_rows = 2"},
 		{name: "too many rows skipped", settings: settings("csv", skipping(9)), content: titled, err: "skip_rows"},

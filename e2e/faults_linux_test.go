@@ -61,6 +61,9 @@ func TestFaults(t *testing.T) {
 		if !t.Run(story.name, func(t *testing.T) { steps = simulate(t, schedule{story: story}) }) || t.Skipped() {
 			return
 		}
+		if story.meddles {
+			continue
+		}
 		t.Logf("%s has %d steps", story.name, steps)
 		for step := range steps {
 			all = append(all, schedule{story: story, step: step + 1})
@@ -128,7 +131,7 @@ func simulate(t *testing.T, plan schedule) int {
 	plan.story.again(s)
 	check()
 	s.wantNoWorkFiles()
-	if gaps := s.report().Gaps; len(gaps) > 0 {
+	if gaps := s.report().Gaps; len(gaps) > 0 && !plan.story.meddles {
 		t.Errorf("got the gaps %+v", gaps)
 	}
 	return steps

@@ -20,17 +20,20 @@ type story struct {
 	tell func(*simulation) (check func())
 	// again runs kayak once more, with nothing new to read.
 	again func(*simulation)
+	// meddles says that the story is a fault itself. It gets no other, and may end with a gap.
+	meddles bool
 }
 
 func stories(t *testing.T) []story {
 	cluster := kafkatest.Fake(t)
 	serveNothing := func(s *simulation) { s.persist(func() *process { return s.serve(func(*process) {}) }, nil) }
 	return []story{
-		{"a rotated log", rotatedLog, (*simulation).runOnce},
-		{"a rolling file from stdin", rollingFromStdin, (*simulation).runOnce},
-		{"single files", singleFiles, (*simulation).runOnce},
-		{"requests and edits", requestsAndEdits, serveNothing},
-		{"a topic", func(s *simulation) func() { return aTopic(s, cluster) }, (*simulation).runOnce},
+		{name: "a rotated log", tell: rotatedLog, again: (*simulation).runOnce},
+		{name: "a rolling file from stdin", tell: rollingFromStdin, again: (*simulation).runOnce},
+		{name: "single files", tell: singleFiles, again: (*simulation).runOnce},
+		{name: "requests and edits", tell: requestsAndEdits, again: serveNothing},
+		{name: "a topic", tell: func(s *simulation) func() { return aTopic(s, cluster) }, again: (*simulation).runOnce},
+		{name: "a moved part", tell: movedPart, again: serveNothing, meddles: true},
 	}
 }
 
@@ -76,7 +79,7 @@ func (s *simulation) wantOneReject() {
 }
 
 func rotatedLog(s *simulation) func() {
-	declared := tail("a", append(everyKindOfPart, toDisk("folders", `partition_by = { a = floor(row.n / 12) }`))...)
+	declared := tail("a", append(everyKindOfPart, toDisk("folders", `partition_by = { a = floor(row.n / 12) }`), toDisk("one", `format = "csv"`, `partition_by = { a = 0 }`, rotate("max_rows", 8)))...)
 	s.declare(strings.Replace(declared, "a.ndjson", "*.ndjson", 1))
 	run := func() *process { return s.apply("", "--once") }
 	s.write("a.ndjson", rows(0, 5)+"bad\n"+rows(5, 10))
@@ -91,6 +94,7 @@ func rotatedLog(s *simulation) func() {
 	return func() {
 		s.wantInEveryKindOfPart(rows(0, 18))
 		wantEachOnce(s.t, s.partsBelow("data/folders").joined(), rows(0, 18))
+		wantEachOnce(s.t, asRows(s.t, s.partsBelow("data/one")), rows(0, 18))
 		s.wantOneReject()
 	}
 }
@@ -161,6 +165,21 @@ func requestsAndEdits(s *simulation) func() {
 		wantEachOnce(s.t, asRows(s.t, s.parts("data/live")), numbered(0, requests))
 		wantEachOnce(s.t, asRows(s.t, s.store.Objects(s.t, "up/")), numbered(0, requests))
 	}
+}
+
+// Rows that reach an open part after it was moved away go to a new one instead.
+func movedPart(s *simulation) func() {
+	s.declare(endpoint("a", "", toDisk("live")))
+	s.persist(func() *process {
+		return s.serve(func(k *process) {
+			client := k.sender()
+			client.post("/a", numbered(0, 1)).want(http.StatusOK, "")
+			k.unlessEnded("the part's name", func() bool { return s.report().RowsLanded == requestRows })
+			testkit.Must(s.t, os.Rename(s.path("data/live/"+s.parts("data/live").names()[0]), s.path("data/live/moved.ndjson")))
+			k.unlessEnded("a 200", func() bool { return client.post("/a", numbered(1, 2)).status == http.StatusOK })
+		})
+	}, nil)
+	return func() { wantEachOnce(s.t, s.parts("data/live").joined(), numbered(0, 2)) }
 }
 
 func aTopic(s *simulation, cluster *kafkatest.Cluster) func() {

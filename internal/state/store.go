@@ -157,11 +157,8 @@ func (d Dir) Resume(pipeline string) (*Checkpoint, error) {
 	if err := disk.MkdirAll(disk.Host{}, d.Pipeline(pipeline), 0o700); err != nil {
 		return nil, err
 	}
-	// A failure may have left the copies unequal, or one unsynced or only just replaced.
+	// A failure may have left the copies unequal, or one unsynced.
 	if err := d.Save(c); err != nil {
-		return nil, err
-	}
-	if err := disk.SyncDir(disk.Host{}, d.Pipeline(pipeline)); err != nil {
 		return nil, err
 	}
 	return c, disk.MkdirAll(disk.Host{}, d.Staged(pipeline), 0o700)
@@ -185,9 +182,11 @@ func (d Dir) Save(c *Checkpoint) error {
 
 func overwrite(path string, data []byte) error {
 	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() < int64(len(data)) {
-		size := max(smallest, headroom*len(data))
-		return disk.Replace(path, append(data, bytes.Repeat([]byte("\n"), size-len(data))...))
+	if err != nil || info.Size() < int64(len(data)) {
+		data = append(data, bytes.Repeat([]byte("\n"), max(smallest, headroom*len(data))-len(data))...)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return disk.Replace(path, data) // half of a first copy would pass for damage
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {

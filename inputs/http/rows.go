@@ -128,7 +128,7 @@ func (s *splitter) array() error {
 // the trailing bytes that are in cutset.
 func (s *splitter) value(cutset string) ([]byte, error) {
 	rest, line := s.body[s.at:], s.line
-	n, err := jsonrow.CheckValue(rest)
+	n, err := s.batch.Checker.Value(rest)
 	if err == nil {
 		s.at += n
 		return bytes.TrimRight(rest[:n], cutset), nil

@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kayak/internal/batch"
-	"kayak/internal/jsonrow"
 )
 
 // decode returns a row or a reject for each record that has a value. A row's
@@ -28,7 +27,7 @@ func decode(p Partition, first int64, records []*kgo.Record) *batch.Batch {
 			continue
 		}
 		at := int(r.Offset - first)
-		if row, err := appendRow(b.Data, value); err != nil {
+		if row, err := appendRow(b, value); err != nil {
 			b.Reject(r.Value, at, at, err.Error())
 		} else {
 			b.Data = row
@@ -40,8 +39,8 @@ func decode(p Partition, first int64, records []*kgo.Record) *batch.Batch {
 
 var errTooLong = errors.New(batch.TooLong)
 
-// appendRow appends value as one checked line, without its newline.
-func appendRow(dst, value []byte) ([]byte, error) {
+// appendRow returns b.Data and value as one checked line, without its newline.
+func appendRow(b *batch.Batch, value []byte) ([]byte, error) {
 	if len(value) > batch.MaxRowBytes {
 		return nil, errTooLong
 	}
@@ -52,7 +51,7 @@ func appendRow(dst, value []byte) ([]byte, error) {
 		}
 		value = line.Bytes()
 	}
-	line := append(append(dst, value...), '\n')
-	_, err := jsonrow.CheckLine(line[len(dst):])
+	line := append(append(b.Data, value...), '\n')
+	_, err := b.Checker.Line(line[len(b.Data):], nil)
 	return line[:len(line)-1], err
 }

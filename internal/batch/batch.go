@@ -63,6 +63,9 @@ type Batch struct {
 	// Outline asks Decode to outline the rows for Rewrite, if it can.
 	Outline bool
 
+	// Checker is for whoever checks the rows. It knows the layout of an earlier batch's.
+	Checker jsonrow.Checker
+
 	spare    []byte
 	outlines []jsonrow.Outline // of the first Rows
 }
@@ -125,7 +128,7 @@ func (b *Batch) Release() {
 	if max(cap(b.Data), cap(b.spare)) > 4*Size {
 		return // one huge row must not pin its memory
 	}
-	*b = Batch{Data: b.Data[:0], Rows: b.Rows[:0], spare: b.spare[:0], outlines: b.outlines[:0]}
+	*b = Batch{Data: b.Data[:0], Rows: b.Rows[:0], Checker: b.Checker, spare: b.spare[:0], outlines: b.outlines[:0]}
 	pool.Put(b)
 }
 

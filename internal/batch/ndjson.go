@@ -19,7 +19,7 @@ func DecodeNDJSON(b *Batch) {
 	data := b.Data
 	b.Data = data[:0]
 	for offset, line := 0, 0; offset < len(data); line++ {
-		n, err := jsonrow.CheckOutlined(data[offset:], b.nextOutline())
+		n, err := b.Checker.Line(data[offset:], b.nextOutline())
 		row := data[offset : offset+n]
 		for len(row) > 0 && row[len(row)-1] == '\r' {
 			row = row[:len(row)-1]

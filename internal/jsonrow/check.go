@@ -3,9 +3,10 @@ package jsonrow
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math/bits"
+
+	"kayak/internal/word"
 )
 
 // MaxDepth is the limit on arrays and objects inside one another.
@@ -24,7 +25,10 @@ func (e *SyntaxError) Error() string {
 // CheckLine checks that the first line of data is one JSON value by RFC 8259,
 // in valid UTF-8. It returns the line's length without the newline, which data
 // must contain, whether or not the line is good.
-func CheckLine(data []byte) (int, error) { return CheckOutlined(data, nil) }
+func CheckLine(data []byte) (int, error) {
+	i, reason := scan(data, nil, nil)
+	return lineResult(data, i, reason)
+}
 
 // Outline holds where the first values in a row's outermost object or array
 // end, which spares a later pass the walk over them.
@@ -33,9 +37,14 @@ type Outline struct {
 	ends  [31]int32
 }
 
-// CheckOutlined is CheckLine, and also fills in an empty outline unless it is nil.
-func CheckOutlined(data []byte, outline *Outline) (int, error) {
-	i, reason := scan(data, outline)
+func (o *Outline) add(end int) {
+	if uint(o.count) < uint(len(o.ends)) {
+		o.ends[o.count] = int32(end)
+		o.count++
+	}
+}
+
+func lineResult(data []byte, i int, reason string) (int, error) {
 	if reason == "" {
 		return i, nil
 	}
@@ -46,29 +55,45 @@ func CheckOutlined(data []byte, outline *Outline) (int, error) {
 	return n, &SyntaxError{Offset: i, Reason: reason}
 }
 
-// CheckValue is CheckLine for a value that need not end its line, such as an
-// element of an array. It returns the value's length, with the spaces around it.
-func CheckValue(data []byte) (int, error) {
-	i, reason := scan(data, nil)
-	if reason == "" || reason == moreFollows {
-		return i, nil
-	}
-	return i, &SyntaxError{Offset: i, Reason: reason}
-}
-
 // scan returns the index of the newline after the value that data starts
 // with, or that of the first wrong byte and the reason.
 //
 // It is a state machine whose states are labels, since a call for each token
 // costs a third of its speed. No state steps over a newline, which is what
 // keeps i inside data.
-func scan(data []byte, outline *Outline) (i int, reason string) {
+//
+// Given seams, it looks for those in place of brackets and keys, and any reason
+// but moreFollows means only that the row does not have them.
+func scan(data []byte, outline *Outline, seams []seam) (i int, reason string) {
 	var (
 		outer [MaxDepth/64 + 1]uint64 // the words of nest that have filled up
 		nest  uint64                  // a bit a level, innermost lowest: 1 is an object
 		depth uint
 		isKey bool
 	)
+	if len(seams) == 0 {
+		goto value
+	}
+
+seam:
+	{
+		s := &seams[0]
+		if len(s.text) <= 16 && i+16 <= len(data) {
+			if (word.At(data, i)&s.mask[0]^s.head[0])|(word.At(data, i+8)&s.mask[1]^s.head[1]) != 0 {
+				return i, otherLayout
+			}
+		} else if !bytes.HasPrefix(data[i:], s.text) {
+			return i, otherLayout
+		}
+		if outline != nil {
+			for _, end := range s.ends {
+				outline.add(i + int(end))
+			}
+		}
+		if i, seams = i+len(s.text), seams[1:]; len(seams) == 0 {
+			goto next
+		}
+	}
 
 value:
 	isKey = false
@@ -76,6 +101,9 @@ value:
 	case '"':
 		goto text
 	case '{', '[':
+		if len(seams) > 0 {
+			return i, otherLayout
+		}
 		if depth == MaxDepth {
 			return i, tooDeep
 		}
@@ -148,7 +176,7 @@ text:
 	i++
 	for {
 		for i+8 <= len(data) {
-			if m := special(binary.LittleEndian.Uint64(data[i : i+8])); m != 0 {
+			if m := special(word.At(data, i)); m != 0 {
 				i += bits.TrailingZeros64(m) / 8
 				break
 			}
@@ -173,6 +201,9 @@ text:
 	}
 
 next:
+	if len(seams) > 0 {
+		goto seam
+	}
 	if depth <= 1 {
 		if depth == 0 {
 			if i = skipSpace(data, i); data[i] != '\n' {
@@ -180,9 +211,8 @@ next:
 			}
 			return i, ""
 		}
-		if outline != nil && uint(outline.count) < uint(len(outline.ends)) {
-			outline.ends[outline.count] = int32(i)
-			outline.count++
+		if outline != nil {
+			outline.add(i)
 		}
 	}
 separator:
@@ -212,6 +242,7 @@ leave:
 
 const (
 	badNumber   = "a number lacks a digit"
+	otherLayout = "the row has another layout"
 	moreFollows = "more follows the value; ndjson needs one row a line"
 )
 

@@ -121,9 +121,10 @@ func BenchmarkCheckLine(b *testing.B) {
 			var rows bytes.Buffer
 			testkit.Must(b, rowgen.Write(&rows, shape, 20_000, 1))
 			b.SetBytes(int64(rows.Len()))
+			var checker jsonrow.Checker
 			for b.Loop() {
 				for data := rows.Bytes(); len(data) > 0; {
-					n, err := jsonrow.CheckLine(data)
+					n, err := checker.Line(data, nil)
 					if err != nil {
 						b.Fatal(err)
 					}

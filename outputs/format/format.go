@@ -28,7 +28,7 @@ type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows 
 
 var formats = map[string]format{
 	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
-	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendText},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendTextInHalves},
 	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
 	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode, hasColumns: true},
 	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, hasColumns: true},

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
+	"sync"
 
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
@@ -47,6 +49,26 @@ func appendText(dst, rows []byte) []byte {
 		}
 	}
 	return dst
+}
+
+// appendTextInHalves is appendText on two cores, for the one goroutine that
+// writes live parts. Text is never longer than its rows.
+func appendTextInHalves(dst, rows []byte) []byte {
+	const least = 64 << 10
+	if len(rows) < least {
+		return appendText(dst, rows)
+	}
+	middle := len(rows)/2 + bytes.IndexByte(rows[len(rows)/2:], '\n') + 1
+	dst = slices.Grow(dst, len(rows))
+	border := len(dst) + middle
+	var (
+		second []byte
+		wg     sync.WaitGroup
+	)
+	wg.Go(func() { second = appendText(dst[border:border], rows[middle:]) })
+	first := appendText(dst[:len(dst):border], rows[:middle])
+	wg.Wait()
+	return append(append(dst[:0], first...), second...)
 }
 
 // onlyMessage returns the string of a row {"message": "…"}, and otherwise nil.

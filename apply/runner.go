@@ -70,7 +70,7 @@ func (r *runner) supervise(ctx context.Context) {
 	pauses := retry.NewBackOff()
 	for {
 		last, began := closed(r.stopping), time.Now()
-		err := r.runOnce(ctx, !last)
+		err := explainFullDisk(r.runOnce(ctx, !last))
 		if repeated := r.setError(err); err == nil || last || ctx.Err() != nil {
 			return
 		} else if !r.mayPass(err) {

@@ -41,7 +41,7 @@ func TestAFullDiskIsWaitedOut(t *testing.T) {
 				t.Fatalf("filling the disk: %v", err)
 			}
 			p.append("a.ndjson", rows(100, 10_000))
-			k.says("no space left on device", 1)
+			k.says("no space left on device: free some room", 1)
 			testkit.Must(t, os.Remove(filler))
 			testkit.Eventually(t, "the rows to be read", func() bool {
 				out, _ := p.command("status", "--json", "--state-dir", c.stateDir).Output()

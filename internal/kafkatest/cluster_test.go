@@ -46,9 +46,6 @@ func TestFake(t *testing.T) {
 
 func TestReal(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("starts Kafka twice")
-	}
 	opts := []Option{Listener(Security{})}
 	for _, s := range securities {
 		opts = append(opts, Listener(s))

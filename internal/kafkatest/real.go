@@ -20,6 +20,9 @@ import (
 // testkit.Missing for what happens without them.
 func Real(t testing.TB, opts ...Option) *Cluster {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("a real broker is slow to start")
+	}
 	testkit.Program(t, "java")
 	_, source, _, _ := runtime.Caller(0)
 	script := filepath.Join(filepath.Dir(source), "..", "..", "scripts", "kafka")

@@ -55,7 +55,7 @@ func (w *Writer) drain(ctx context.Context, failed func(error)) error {
 			pauses.Reset()
 			continue
 		}
-		failed(fmt.Errorf("publish %s: %w", object(&p).Name, err))
+		failed(fmt.Errorf("%s: %w", w.record.Address, err))
 		select {
 		case <-time.After(pauses.NextBackOff()):
 		case <-w.hurry:

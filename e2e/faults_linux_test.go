@@ -97,8 +97,9 @@ type simulation struct {
 	trace   []string
 	steps   int
 	next    schedule
-	more    int // faults after the next
-	failing int // steps that are yet to fail
+	more    int    // faults after the next
+	failing int    // steps that are yet to fail
+	failAt  string // the name of a step that a story wants to fail
 	current *process
 	crash   *fault // that has ended the current process
 }
@@ -141,6 +142,10 @@ func simulate(t *testing.T, plan schedule) int {
 func (s *simulation) step(name string) (f fault, falls bool) {
 	s.steps++
 	s.trace = append(s.trace, name)
+	if name == s.failAt {
+		s.failAt = ""
+		return failsOnce, true
+	}
 	if s.steps != s.next.step {
 		s.failing = max(0, s.failing-1)
 		return failsAWhile, s.failing > 0

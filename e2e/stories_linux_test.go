@@ -34,6 +34,7 @@ func stories(t *testing.T) []story {
 		{name: "requests and edits", tell: requestsAndEdits, again: serveNothing},
 		{name: "a topic", tell: func(s *simulation) func() { return aTopic(s, cluster) }, again: (*simulation).runOnce},
 		{name: "a moved part", tell: movedPart, again: serveNothing, meddles: true},
+		{name: "a cut that is not synced", tell: unsyncedCut, again: serveNothing, meddles: true},
 	}
 }
 
@@ -178,6 +179,26 @@ func movedPart(s *simulation) func() {
 			testkit.Must(s.t, os.Rename(s.path("data/live/"+s.parts("data/live").names()[0]), s.path("data/live/moved.ndjson")))
 			k.unlessEnded("a 200", func() bool { return client.post("/a", numbered(1, 2)).status == http.StatusOK })
 		})
+	}, nil)
+	return func() { wantEachOnce(s.t, s.parts("data/live").joined(), numbered(0, 2)) }
+}
+
+// A part's unrecorded tail has reached the disk, and the sync after its cut fails.
+func unsyncedCut(s *simulation) func() {
+	s.declare(endpoint("a", "", toDisk("live")))
+	k := s.apply("")
+	k.sender().post("/a", numbered(0, 1)).want(http.StatusOK, "")
+	k.unlessEnded("the part's name", func() bool { return s.report().RowsLanded == requestRows })
+	k.kill()
+	part := "data/live/" + s.parts("data/live").names()[0]
+	s.append(part, numbered(1, 2))
+	s.mu.Lock()
+	s.failAt = "sync " + part
+	err := s.disk.Sync(s.path(part))
+	s.mu.Unlock()
+	testkit.Must(s.t, err)
+	s.persist(func() *process {
+		return s.serve(func(k *process) { k.sender().post("/a", numbered(1, 2)).want(http.StatusOK, "") })
 	}, nil)
 	return func() { wantEachOnce(s.t, s.parts("data/live").joined(), numbered(0, 2)) }
 }

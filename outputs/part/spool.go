@@ -82,12 +82,14 @@ func (s *spool) abandon(size int64) error {
 	return cut(s.file, size)
 }
 
-// cut drops, durably, what f holds past size.
+// cut drops, durably, what f holds past size. It syncs even if there is nothing,
+// since an earlier cut may have got no further.
 func cut(f *os.File, size int64) error {
-	if info, err := f.Stat(); err != nil || info.Size() <= size {
-		return err
+	info, err := f.Stat()
+	if err == nil && info.Size() > size {
+		err = f.Truncate(size)
 	}
-	if err := f.Truncate(size); err != nil {
+	if err != nil {
 		return fmt.Errorf("cut the unrecorded tail: %w", err)
 	}
 	return f.Sync()

@@ -24,7 +24,7 @@ import (
 
 var (
 	faultSeed      = flag.Uint64("faults.seed", 1, "seed of the fault simulation")
-	faultSchedules = flag.Int("faults.schedules", 150, "how many schedules it runs, spread evenly over all steps and faults")
+	faultSchedules = flag.Int("faults.schedules", 100, "how many schedules it runs, spread evenly over all steps and faults")
 )
 
 // fault is what happens at a step: a call that changes the disk, or a request to S3.

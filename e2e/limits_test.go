@@ -8,13 +8,13 @@ import (
 
 const mebibyte = 1 << 20
 
-// list joins n copies of a format, each given its number.
-func list(n int, format, separator string) string {
+// list joins n copies of a format with commas, each given its number.
+func list(n int, format string) string {
 	items := make([]string, n)
 	for i := range items {
 		items[i] = fmt.Sprintf(format, i)
 	}
-	return strings.Join(items, separator)
+	return strings.Join(items, ",")
 }
 
 func nest(n int, open, inner, end string) string {
@@ -46,11 +46,11 @@ func TestLimitsOfDeclarations(t *testing.T) {
 		{"nesting", 98, 1_000_000, func(n int) string { return local(nest(n, "[", "", "]")) }},
 		{"operators", 999, 1_000_000, func(n int) string { return local("1" + strings.Repeat("+1", n)) }},
 		{"local", 22, 60, func(n int) string {
-			declared := `locals { a0 = "x" }` + "\n"
+			lines := []string{`locals { a0 = "x" }`}
 			for i := range n {
-				declared += fmt.Sprintf("locals { a%d = \"${local.a%d}${local.a%[2]d}\" }\n", i+1, i)
+				lines = append(lines, fmt.Sprintf(`locals { a%d = "${local.a%d}${local.a%[2]d}" }`, i+1, i))
 			}
-			return declared
+			return strings.Join(lines, "\n")
 		}},
 		{"steps", 98, 1000, func(n int) string {
 			return local(fmt.Sprintf("[for a in range(%d) : [for b in range(%[1]d) : [for c in range(%[1]d) : c if false]]]", n))
@@ -59,10 +59,10 @@ func TestLimitsOfDeclarations(t *testing.T) {
 		{"setproduct", 46, 1000, func(n int) string {
 			return local(fmt.Sprintf("length(setproduct(range(%d), range(%[1]d), range(%[1]d)))", n))
 		}},
-		{"pipelines", 10_000, 200_000, func(n int) string { return tail("a", "for_each = {"+list(n, "k%d = 1", ",")+"}\n", toDisk("out")) }},
+		{"pipelines", 10_000, 200_000, func(n int) string { return tail("a", "for_each = {"+list(n, "k%d = 1")+"}\n", toDisk("out")) }},
 		{"name", 128, mebibyte, func(n int) string { return tail(strings.Repeat("a", n), toDisk("out")) }},
 		{"columns", 4096, 100_000, func(n int) string {
-			return tail("a", toDisk("out", `format = "csv"`, "columns = {"+list(n, `c%d = "string"`, ",")+"}"))
+			return tail("a", toDisk("out", `format = "csv"`, "columns = {"+list(n, `c%d = "string"`)+"}"))
 		}},
 	} {
 		onEachSide(t, c.name, c.under, c.over, func(t *testing.T, n int, fits bool) {
@@ -77,7 +77,7 @@ func TestLimitsOfDeclarations(t *testing.T) {
 
 func TestLimitsOfRows(t *testing.T) {
 	t.Parallel()
-	numbers := func(n int) string { return `{"v":[` + list(n, "%d", ",") + "]}\n" }
+	numbers := func(n int) string { return `{"v":[` + list(n, "%d") + "]}\n" }
 	for _, c := range []struct {
 		name                string
 		under, over         int
@@ -90,11 +90,11 @@ func TestLimitsOfRows(t *testing.T) {
 		{name: "nesting", under: 1000, over: 5_000_000, exit: 3, then: `format = "parquet"`,
 			input: func(n int) string { return nest(n, "[", "", "]") + "\n" }},
 		{name: "CSV columns", under: 10_000, over: 1_000_000, exit: 1, reading: `format = "csv"`,
-			input: func(n int) string { return strings.Repeat(list(n, "c%d", ",")+"\n", 2) }},
+			input: func(n int) string { return strings.Repeat(list(n, "c%d")+"\n", 2) }},
 		{name: "inferred columns", under: 4096, over: 1_000_000, then: `format = "parquet"`,
-			input: func(n int) string { return "{" + list(n, `"c%d":1`, ",") + "}\n" }},
+			input: func(n int) string { return "{" + list(n, `"c%d":1`) + "}\n" }},
 		{name: "nested keys", under: 256, over: 1_000_000, then: `format = "parquet"`,
-			input: func(n int) string { return `{"v":{` + list(n, `"c%d":1`, ",") + "}}\n" }},
+			input: func(n int) string { return `{"v":{` + list(n, `"c%d":1`) + "}}\n" }},
 		{name: "inferred nesting", under: 32, over: 999, then: `format = "parquet"`,
 			input: func(n int) string { return nest(n, `{"v":`, "1", "}") + "\n" }},
 		{name: "elements", under: 99_000, over: 2_000_000, exit: 3, step: "length(reverse(row.v))", input: numbers},

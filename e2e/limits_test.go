@@ -59,7 +59,7 @@ func TestLimitsOfDeclarations(t *testing.T) {
 		{"setproduct", 46, 1000, func(n int) string {
 			return local(fmt.Sprintf("length(setproduct(range(%d), range(%[1]d), range(%[1]d)))", n))
 		}},
-		{"pipelines", 10_000, 200_000, func(n int) string { return tail("a", "for_each = {"+list(n, "k%d = 1")+"}\n", toDisk("out")) }},
+		{"pipelines", 10_000, 100_000, func(n int) string { return tail("a", "for_each = {"+list(n, "k%d = 1")+"}\n", toDisk("out")) }},
 		{"name", 128, mebibyte, func(n int) string { return tail(strings.Repeat("a", n), toDisk("out")) }},
 		{"columns", 4096, 100_000, func(n int) string {
 			return tail("a", toDisk("out", `format = "csv"`, "columns = {"+list(n, `c%d = "string"`)+"}"))

@@ -12,7 +12,7 @@ import (
 	"kayak/internal/testkit"
 )
 
-var partitions = flag.Int("partitions", 1500, "how many distinct values the test of many partitions has")
+var partitions = flag.Int("partitions", 2500, "how many distinct values the test of many partitions has")
 
 func TestDuckDBFindsEachRowOnceInItsPartitionAfterKills(t *testing.T) {
 	t.Parallel()

@@ -49,6 +49,7 @@ type Commit struct {
 type Status struct {
 	Due     time.Time // when Rotate next has work; zero if never
 	Full    bool      // the backlog is at its limit, so inputs must wait
+	Busy    bool      // it is publishing many parts to a working disk, and should catch up first
 	Pending bool      // there are closed parts that Publish will store
 	Err     error     // why the last attempt to publish failed, until one succeeds
 }

@@ -96,15 +96,20 @@ func (p *Pipeline) loop(ctx context.Context, in *intake) error {
 		if jobs == nil && (interrupted == nil || in.err != nil || !status.Pending) {
 			return nil
 		}
-		if next := outputs.Earliest(status.Due, p.commits.poll()); !next.IsZero() && (armed.IsZero() || next.Before(armed)) {
-			armed = next
-			timer.Reset(time.Until(next))
+		if due := outputs.Earliest(status.Due, p.commits.poll()); !due.IsZero() && (armed.IsZero() || due.Before(armed)) {
+			armed = due
+			timer.Reset(time.Until(due))
 		}
 		p.gate.set(status.Full) // the few batches past it go in, however full the backlog
 
+		next := jobs
+		if status.Busy && interrupted != nil {
+			next = nil // each part that is published signals Changed
+		}
+
 		var err error
 		select {
-		case j, ok := <-jobs:
+		case j, ok := <-next:
 			if ok {
 				err = p.append(j.wait())
 			} else if jobs = nil; ctx.Err() == nil && in.err == nil {
@@ -191,6 +196,7 @@ func sum(writers []outputs.Writer) (all outputs.Status) {
 		all.Due = outputs.Earliest(all.Due, s.Due)
 		all.Err = cmp.Or(all.Err, s.Err)
 		all.Full = all.Full || s.Full
+		all.Busy = all.Busy || s.Busy
 		all.Pending = all.Pending || s.Pending
 	}
 	return all

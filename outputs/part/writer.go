@@ -18,6 +18,8 @@ import (
 const (
 	// MaxBacklogParts bounds a backlog of small parts, and so the checkpoint.
 	MaxBacklogParts = 50_000
+	// busyParts is that bound for a directory that works, where waiting costs nothing.
+	busyParts = 2000
 	// detourInterval is how long a part stays open that should have been live.
 	detourInterval = 5 * time.Second
 )
@@ -252,6 +254,7 @@ func (w *Writer) Status() outputs.Status {
 	for _, p := range w.open {
 		s.Due = outputs.Earliest(s.Due, p.due)
 	}
+	s.Busy = len(w.backlog.parts) >= busyParts && w.spec.Disk.Root != "" && w.failure == nil
 	if w.spec.MaxBacklog > 0 {
 		s.Full = w.backlog.bytes >= w.spec.MaxBacklog || len(w.backlog.parts) >= MaxBacklogParts
 	}

@@ -108,8 +108,7 @@ func (a *assembly) envOf(output string) outputs.Env {
 // the name of its file if that is fixed.
 func location(o schema.Output) (dir, name string) {
 	_, dir = o.Target()
-	switch o.(type) {
-	case *schema.RollingFileOutput, *schema.SingleFileOutput:
+	if schema.PartsOf(o) == nil {
 		dir, name = path.Split(dir)
 	}
 	return strings.TrimPrefix(path.Clean("/"+dir), "/"), name

@@ -9,6 +9,7 @@ import (
 
 	"kayak/apply/status"
 	"kayak/internal/state"
+	"kayak/internal/wake"
 )
 
 // The pause between reports grows with the pipelines, so that idle ones cost little.
@@ -83,11 +84,11 @@ func (r *runner) status() state.PipelineStatus {
 	s := state.PipelineStatus{Name: r.name, Phase: state.Running}
 	err, declared := r.err, len(r.declared.Outputs) > 0
 	switch {
-	case closed(r.done) && err != nil:
+	case wake.Closed(r.done) && err != nil:
 		s.Phase = state.Failed
-	case closed(r.done) && declared && !closed(r.stopping):
+	case wake.Closed(r.done) && declared && !wake.Closed(r.stopping):
 		s.Phase = state.Done
-	case closed(r.done):
+	case wake.Closed(r.done):
 		s.Phase = state.Stopped
 	case err != nil && (r.current == nil || time.Since(r.errAt) < time.Second):
 		s.Phase = state.Restarting

@@ -11,6 +11,7 @@ import (
 	"kayak/internal/disk"
 	"kayak/internal/retry"
 	"kayak/internal/state"
+	"kayak/internal/wake"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -69,7 +70,7 @@ func (r *runner) stop() { close(r.stopping) }
 func (r *runner) supervise(ctx context.Context) {
 	pauses := retry.NewBackOff()
 	for {
-		last, began := closed(r.stopping), time.Now()
+		last, began := wake.Closed(r.stopping), time.Now()
 		err := explainFullDisk(r.runOnce(ctx, !last))
 		if repeated := r.setError(err); err == nil || last || ctx.Err() != nil {
 			return
@@ -149,17 +150,8 @@ func (r *runner) setError(err error) (repeated bool) {
 
 // failure returns the error that a runner has ended with.
 func (r *runner) failure() error {
-	if !closed(r.done) {
+	if !wake.Closed(r.done) {
 		return nil
 	}
 	return r.err
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

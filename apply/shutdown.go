@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"kayak/internal/wake"
 )
 
 // await waits until every runner has ended, and reports whether that came
@@ -59,7 +61,7 @@ func (r *reconciler) shutDown() (*Summary, error) {
 
 // outcome says what a runner that was stopped has left undone.
 func (r *runner) outcome() error {
-	if !closed(r.done) {
+	if !wake.Closed(r.done) {
 		return errors.New("did not stop in time; the next start carries on from its last checkpoint")
 	}
 	if r.err != nil {

@@ -43,7 +43,7 @@ func (o *SingleFileOutput) check(d *decoder) {
 	o.Encoding.check(d)
 	d.checkFilePath(o.Path)
 	if _, onDisk := o.Connection.(*FileConnection); onDisk {
-		for _, setting := range []string{"storage_class", "server_side_encryption", "kms_key_id"} {
+		for _, setting := range storageSettings {
 			if o.has(setting) {
 				d.refuse(setting, "It is for an s3 connection, and would do nothing on a disk. Remove it.")
 			}
@@ -53,6 +53,8 @@ func (o *SingleFileOutput) check(d *decoder) {
 }
 
 var (
+	storageSettings = []string{"storage_class", "server_side_encryption", "kms_key_id"}
+
 	storageClass = regexp.MustCompile(`^[A-Z_]*$`)
 	kmsKeyID     = regexp.MustCompile(`^[\w:/.-]*$`)
 )

@@ -77,7 +77,7 @@ func (p *Pipeline) Layout() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-var apartFromLayout = []string{"connection", "max_open_parts", "max_backlog_bytes", "unique_names", "storage_class", "server_side_encryption", "kms_key_id"}
+var apartFromLayout = append([]string{"connection", "max_open_parts", "max_backlog_bytes", "unique_names"}, storageSettings...)
 
 var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 

@@ -25,7 +25,7 @@ var pipelineMetrics = []metric[status.Pipeline]{
 	{"kayak_lost_bytes_total", counter, "Bytes known to be lost in gaps.", func(p status.Pipeline) int64 { return p.LostBytes }},
 	{"kayak_lost_records_total", counter, "Kafka offsets lost in gaps.", func(p status.Pipeline) int64 { return p.LostRecords }},
 	{"kayak_lag_bytes", gauge, "Bytes of input not yet read.", func(p status.Pipeline) int64 { return p.LagBytes }},
-	{"kayak_lag_records", gauge, "Offsets not yet landed in this replica's Kafka partitions.", func(p status.Pipeline) int64 { return p.LagRecords }},
+	{"kayak_lag_records", gauge, "Offsets not yet read in this replica's Kafka partitions.", func(p status.Pipeline) int64 { return p.LagRecords }},
 }
 
 var outputMetrics = []metric[status.Output]{

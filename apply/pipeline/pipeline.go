@@ -146,7 +146,7 @@ func (p *Pipeline) append(b *batch.Batch) error {
 	}
 	if len(b.Rejects) > 0 {
 		p.rejected.note(p.Log, b, now)
-		if err := AppendRejects(p.RejectLimit.Counting(p.Rejects), b.Source, b.Rejects, now); err != nil {
+		if err := AppendRejects(p.Rejects, p.RejectLimit, b.Source, b.Rejects, now); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"kayak/internal/batch"
 	"kayak/internal/wake"
 )
 
@@ -79,17 +78,4 @@ func (l *RejectLimit) problem() error {
 	}
 	return fmt.Errorf("the rejects in %s have reached the limit of %s, so no more is read: mend their cause and move them away, or raise --max-rejects-size",
 		l.dir, humanize.IBytes(uint64(l.most)))
-}
-
-// Counting returns w, with what it takes counted towards the limit.
-func (l *RejectLimit) Counting(w Appender) Appender { return counted{w, l} }
-
-type counted struct {
-	to    Appender
-	limit *RejectLimit
-}
-
-func (c counted) Append(b *batch.Batch, now time.Time) error {
-	defer c.limit.size.Add(int64(len(b.Data)))
-	return c.to.Append(b, now)
 }

@@ -28,8 +28,8 @@ type Appender interface {
 	Append(*batch.Batch, time.Time) error
 }
 
-// AppendRejects writes rejects as rows of their own.
-func AppendRejects(w Appender, source string, rejects []batch.Reject, now time.Time) error {
+// AppendRejects writes rejects as rows of their own, and counts them towards the limit.
+func AppendRejects(w Appender, limit *RejectLimit, source string, rejects []batch.Reject, now time.Time) error {
 	out := batch.New(source)
 	defer out.Release()
 	for i, r := range rejects {
@@ -47,7 +47,8 @@ func AppendRejects(w Appender, source string, rejects []batch.Reject, now time.T
 		out.EndRow(0, 0)
 		// A reject may be a hundred times the size of its row.
 		if len(out.Data) >= batch.Size || i == len(rejects)-1 {
-			if err := w.Append(out, now); err != nil {
+			err := w.Append(out, now)
+			if limit.size.Add(int64(len(out.Data))); err != nil {
 				return err
 			}
 			out.Data, out.Rows = out.Data[:0], out.Rows[:0]

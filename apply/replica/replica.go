@@ -23,6 +23,7 @@ import (
 	"kayak/inputs"
 	"kayak/inputs/kafka"
 	"kayak/internal/batch"
+	"kayak/internal/wake"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -73,7 +74,7 @@ func (r *Replica) Run(ctx context.Context, sink inputs.Sink) error {
 		defer abort()
 		var deadline <-chan time.Time
 		aborted := r.Abort
-		if !r.stopping() {
+		if !wake.Closed(r.Stop) {
 			r.dropping.Store(true)
 			deadline, aborted = time.After(settling), nil
 		}
@@ -91,15 +92,6 @@ func (r *Replica) Run(ctx context.Context, sink inputs.Sink) error {
 		err = errors.New("some rows were not published in time; they are safe in Kafka, and the partition's next owner delivers them")
 	}
 	return err
-}
-
-func (r *Replica) stopping() bool {
-	select {
-	case <-r.Stop:
-		return true
-	default:
-		return false
-	}
 }
 
 func (r *Replica) shortestInterval() (shortest time.Duration) {
@@ -145,7 +137,7 @@ func (r *Replica) land(ctx context.Context, claims []*kafka.Claim) error {
 		})
 	}
 	err := group.Wait()
-	r.unsettled.Store(err != nil && r.stopping())
+	r.unsettled.Store(err != nil && wake.Closed(r.Stop))
 	if stuck := r.stuck.Load(); err == nil && stuck != nil && r.Once {
 		return *stuck
 	}

@@ -95,7 +95,7 @@ func (s *span) append(b *batch.Batch, first, end int, offset int64, now time.Tim
 			return err
 		}
 	}
-	return pipeline.AppendRejects(s.RejectLimit.Counting(s.rejects), b.Source, rejects, now)
+	return pipeline.AppendRejects(s.rejects, s.RejectLimit, b.Source, rejects, now)
 }
 
 // settle is the order that exactly-once rests on: commit the intent, which

@@ -252,7 +252,7 @@ var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)
 // a backslash, a control character or not ASCII. Flags above that one mean nothing.
 func special(w uint64) uint64 {
 	// Flipping bit 1 moves the quote to 0x20, just above the control characters.
-	return (((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits) | w) & highBits
+	return (((w ^ word.Low*0x02) - word.Low*0x21) | ((w ^ word.Low*'\\') - word.Low) | w) & word.High
 }
 
 func skipSpace(data []byte, i int) int {

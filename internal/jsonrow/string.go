@@ -11,8 +11,6 @@ import (
 	"kayak/internal/word"
 )
 
-const lowBits, highBits = word.Low, word.High
-
 // AppendString appends text, which must be valid UTF-8, as a JSON string. It
 // escapes only what JSON requires.
 func AppendString(dst, text []byte) []byte {
@@ -62,7 +60,7 @@ func appendQuotes(dst, text []byte) (_ []byte, i int) {
 
 // NeedsOnlyQuotesEscaped reports whether w has no control character or backslash.
 func NeedsOnlyQuotesEscaped(w uint64) bool {
-	return ((w-lowBits*' ')|((w^lowBits*'\\')-lowBits))&^w&highBits == 0
+	return ((w-word.Low*' ')|((w^word.Low*'\\')-word.Low))&^w&word.High == 0
 }
 
 // unescapedLen returns how many of text's first bytes need no escape.
@@ -70,7 +68,7 @@ func unescapedLen(text []byte) (i int) {
 	for ; i+8 <= len(text); i += 8 {
 		w := binary.LittleEndian.Uint64(text[i:])
 		// As in special, but bytes beyond ASCII pass.
-		if m := (((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits; m != 0 {
+		if m := (((w ^ word.Low*0x02) - word.Low*0x21) | ((w ^ word.Low*'\\') - word.Low)) &^ w & word.High; m != 0 {
 			return i + bits.TrailingZeros64(m)/8
 		}
 	}
@@ -140,7 +138,7 @@ func appendDense(dst, s []byte) (_, rest []byte) {
 	for last := 0; i+10 <= len(s) && i-last < 32; {
 		w := binary.LittleEndian.Uint64(s[i:])
 		binary.LittleEndian.PutUint64(dst[n:], w)
-		plain := bits.TrailingZeros64(((w^lowBits*'\\')-lowBits)&^w&highBits) / 8
+		plain := bits.TrailingZeros64(((w^word.Low*'\\')-word.Low)&^w&word.High) / 8
 		escapes := 1 - plain/8
 		n, i = n+plain, i+plain
 		if s[i+1] == 'u' && escapes > 0 {

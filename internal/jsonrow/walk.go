@@ -33,7 +33,7 @@ func StringEnd(data []byte, i int) (end int, escaped bool) {
 
 // quoteOrBackslash flags, in its top bit, the first of w's eight bytes that is either.
 func quoteOrBackslash(w uint64) uint64 {
-	return (((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits
+	return (((w ^ word.Low*'"') - word.Low) | ((w ^ word.Low*'\\') - word.Low)) &^ w & word.High
 }
 
 // longStringEnd is StringEnd from an index inside the string with no escape before it.

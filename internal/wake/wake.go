@@ -14,3 +14,13 @@ func (s Signal) Send() {
 	default:
 	}
 }
+
+// Closed reports, without waiting, whether a channel that is only ever closed has been.
+func Closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

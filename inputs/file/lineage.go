@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -102,6 +103,12 @@ func isEarlierCopy(e, other *entry) bool {
 
 func (t *tracker) vetAll(now time.Time) {
 	var unvetted []*entry
+	t.missedVetting = false
+	look := func(e *entry, see func(content) error) bool {
+		err := e.look(see)
+		t.missedVetting = t.missedVetting || errors.Is(err, errMoved)
+		return err == nil
+	}
 	for _, e := range t.sorted() {
 		if !t.isRead(e) || !e.isNew() {
 			continue
@@ -113,7 +120,7 @@ func (t *tracker) vetAll(now time.Time) {
 		}
 		if e.Unread > 0 && (!e.vetted || e.awaits != nil) {
 			// What cannot be read fails in its turn.
-			if e.look(func(c content) error { return t.identify(e, c) }) == nil {
+			if look(e, func(c content) error { return t.identify(e, c) }) {
 				unvetted = append(unvetted, e)
 			}
 		}
@@ -121,7 +128,7 @@ func (t *tracker) vetAll(now time.Time) {
 	t.index()
 	for _, e := range unvetted {
 		t.woken = append(t.woken, e)
-		_ = e.look(func(c content) error { return t.vet(e, c, now) })
+		look(e, func(c content) error { return t.vet(e, c, now) })
 	}
 }
 

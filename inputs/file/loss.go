@@ -46,7 +46,7 @@ func (l loss) gap(e *entry, now time.Time) (state.Gap, bool) {
 
 // settleLosses reports the files that are gone, once no other may take their place.
 func (t *tail) settleLosses(ctx context.Context, now time.Time) error {
-	if len(t.lost) == 0 || len(t.rotations) > 0 {
+	if len(t.lost) == 0 || t.mayFindHeirs() {
 		return nil
 	}
 	for _, e := range t.sorted() {

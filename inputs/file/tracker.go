@@ -100,6 +100,8 @@ type tracker struct {
 	byStem  map[string][]*entry
 	// blind is set while rows may have come and gone unseen since the last scan.
 	blind bool
+	// missedVetting is set if a new file was renamed as the last scan vetted it.
+	missedVetting bool
 
 	dirty     map[uint64]struct{} // entries that have changed or are no more
 	woken     []*entry            // entries that may have something to read
@@ -168,6 +170,9 @@ func (t *tracker) count(e *entry) {
 	t.lag.Add(lag - e.lag)
 	e.lag = lag
 }
+
+// mayFindHeirs reports whether the next scan may find rows that seem lost.
+func (t *tracker) mayFindHeirs() bool { return len(t.rotations) > 0 || t.missedVetting }
 
 // isRead reports whether e stands for a file that the pipeline reads.
 func (t *tracker) isRead(e *entry) bool { return e.glob != nil && e.Gone == 0 && t.entries[e.id] == e }

@@ -53,7 +53,7 @@ func (t *tail) rescan(now time.Time) {
 	const rest = 9 // times as long as a scan took
 	isPoll := !t.wantsScan
 	s := t.scan(now)
-	t.wantsScan = len(t.rotations) > 0
+	t.wantsScan = t.mayFindHeirs()
 	t.report(s)
 	for _, e := range t.woken {
 		if isPoll && e.Unread > 0 && !e.queued && e.awaits == nil && e.problem == nil && now.Sub(e.changed) > t.fastPoll {

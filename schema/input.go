@@ -5,7 +5,7 @@ import (
 	"kayak/internal/secret"
 )
 
-// Input is a *FileInput, a *StdinInput or an *HTTPInput.
+// Input is a *FileInput, a *StdinInput, an *HTTPInput or a *KafkaInput.
 type Input interface {
 	Header() *Block
 	isInput()
@@ -43,6 +43,9 @@ type Decoding struct {
 	Columns   []column.Column `hcl:"columns" formats:"csv" help:"Types of the columns that are not strings; with header = false, all columns in order."`
 	Multiline *Multiline      `hcl:"multiline" formats:"text container" help:"Join the lines of one event."`
 }
+
+// IsWholeFile reports whether rows can be read only once all of the file is there.
+func (c Decoding) IsWholeFile() bool { return c.Format == "parquet" }
 
 // Multiline joins lines, such as those of a stack trace, into one row.
 type Multiline struct {

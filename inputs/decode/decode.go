@@ -51,7 +51,8 @@ type Decoder struct {
 // Decode, and returns their length. It keeps w.data at its length.
 type cutter func(b *batch.Batch, w *window, p *state.Progress) (int, error)
 
-// New returns the decoder for settings. It is of no use for Parquet.
+// New returns the decoder for settings. Next must not be called for a
+// format that is read as a whole file.
 func New(settings schema.Decoding) (d *Decoder, err error) {
 	d = &Decoder{Decoding: settings}
 	if d.charset, err = charset(settings.Charset); err != nil {
@@ -67,12 +68,14 @@ func New(settings schema.Decoding) (d *Decoder, err error) {
 		d.cut = cutJSON
 	case d.Format == "csv":
 		d.cut = d.byLine(d.cutCSV)
-	case d.Format == "container" || d.start != nil:
+	case d.joins():
 		d.cut = d.byLine(d.cutJoined)
 	case d.Format == "text":
 		d.cut = d.byLine(cutText)
-	default:
+	case d.Format == "ndjson":
 		d.cut = d.byLine(cutNDJSON)
+	case !d.IsWholeFile():
+		return nil, fmt.Errorf("no decoder for the format %q", d.Format)
 	}
 	return d, nil
 }
@@ -82,6 +85,9 @@ func New(settings schema.Decoding) (d *Decoder, err error) {
 // no more to give for now. An error leaves b of no use, and unless it is src's
 // own it comes again until the content or the settings change.
 func (d *Decoder) Next(b *batch.Batch, src Source, p state.Progress, end End) (next state.Progress, moved bool, err error) {
+	if !d.joins() && len(p.Lines)+len(p.Events) > 0 {
+		return d.endJoined(b, p)
+	}
 	for size := batch.Size; ; size = wider(size) {
 		next, b.Decode = p, nil
 		w, err := d.read(b, src, &next, size, end)

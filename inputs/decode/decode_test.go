@@ -80,7 +80,7 @@ func TestJSON(t *testing.T) {
 
 func TestARowPastTheLimitIsOneReject(t *testing.T) {
 	long := strings.Repeat("x", batch.MaxRowBytes+batch.Size+1)
-	tooLong := list(batch.TooLong)
+	tooLong := list(batch.ErrTooLong.Error())
 	check(t, []example{
 		{name: "ndjson", settings: settings("ndjson"), content: "1\n\"" + long + "\"\n2\n", rows: list("1", "2"), rejects: tooLong},
 		{name: "ndjson at the limit", settings: settings("ndjson"), content: `"` + long[:batch.MaxRowBytes-2] + "\"\r\n", rows: list(`"` + long[:batch.MaxRowBytes-2] + `"`)},
@@ -177,4 +177,21 @@ func FuzzNext(f *testing.F) {
 			t.Fatalf("the rows are %q, and after a restart %q", whole.rows, resumed.rows)
 		}
 	})
+}
+
+func TestJoinedTextThatWaitsLandsThoughTheSettingsNoLongerJoin(t *testing.T) {
+	for name, x := range map[string]struct {
+		before        schema.Decoding
+		content, want string
+	}{
+		"multiline": {settings("text", multiline), "a\n b\n", `{"message":"a\n b"}`},
+		"container": {settings("container"), "2027-01-01T00:00:00Z stdout P a\n", `{"time":"2027-01-01T00:00:00Z","stream":"stdout","message":"a"}`},
+	} {
+		var r result
+		r.read(t, x.before, x.content, Open)
+		r.read(t, settings("text"), x.content+"c\n", Open)
+		if want := x.want + "\n" + `{"message":"c"}` + "\n"; r.rows != want || r.at.HasPending() {
+			t.Errorf("%s: the rows are\n%s\nwant\n%s", name, r.rows, want)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"kayak/internal/batch"
 	"kayak/internal/state"
+	"kayak/schema"
 )
 
 const (
@@ -27,6 +28,15 @@ type joiner struct {
 	due           time.Time // for an event that gains a line now
 }
 
+func (d *Decoder) joins() bool { return d.Format == "container" || d.start != nil }
+
+// endJoined makes rows of the text that earlier settings left waiting in p.
+func (d *Decoder) endJoined(b *batch.Batch, p state.Progress) (next state.Progress, moved bool, err error) {
+	b.Start = batch.Position{Offset: p.Offset, Line: p.Line}
+	_, err = d.cutJoined(b, &window{offset: p.Offset, last: true, end: Final}, &p)
+	return p, true, err
+}
+
 func (d *Decoder) cutJoined(b *batch.Batch, w *window, p *state.Progress) (int, error) {
 	n := w.wholeLines(d.parses)
 	if n == 0 && !w.last {
@@ -35,7 +45,7 @@ func (d *Decoder) cutJoined(b *batch.Batch, w *window, p *state.Progress) (int, 
 	j := joiner{Decoder: d, b: b, lines: slices.Clone(p.Lines), events: slices.Clone(p.Events)}
 	now := time.Now()
 	if d.Multiline != nil {
-		j.due = now.Add(time.Duration(d.Multiline.TimeoutSecs * float64(time.Second)))
+		j.due = now.Add(schema.Seconds(d.Multiline.TimeoutSecs))
 	}
 	for _, pending := range slices.Concat(j.lines, j.events) {
 		if pending.Offset < b.Start.Offset {
@@ -140,7 +150,7 @@ func (j *joiner) addToEvent(line state.Pending) {
 func (j *joiner) emit(row state.Pending) {
 	b, at := j.b, j.place(row)
 	if row.Size > 0 {
-		b.Reject(row.Text, at.offset, at.line, batch.TooLong)
+		b.Reject(row.Text, at.offset, at.line, batch.ErrTooLong.Error())
 		b.Rejects[len(b.Rejects)-1].Size = row.Size
 		return
 	}

@@ -75,7 +75,7 @@ func skipValue(b *batch.Batch, w *window, p *state.Progress, skip state.Skip) (i
 	p.Skip = &skip
 	switch {
 	case n >= 0:
-		endSkip(b, p, w.position(n), batch.TooLong)
+		endSkip(b, p, w.position(n), batch.ErrTooLong.Error())
 		p.After = ""
 		return n, nil
 	case w.end != Open && len(w.data) == 0:
@@ -176,7 +176,7 @@ func appendCompact(dst, value []byte) ([]byte, error) {
 				i++
 			}
 			// Closing up "1 2" would make a good value of a bad one.
-			if from = i + 1; from < len(value) && len(dst) > begin && isWord(dst[len(dst)-1]) && isWord(value[from]) {
+			if from = i + 1; from < len(value) && len(dst) > begin && jsonrow.IsWord(dst[len(dst)-1]) && jsonrow.IsWord(value[from]) {
 				dst = append(dst, ' ')
 			}
 		}
@@ -185,5 +185,3 @@ func appendCompact(dst, value []byte) ([]byte, error) {
 	_, err := jsonrow.CheckLine(dst[begin:])
 	return dst[:len(dst)-1], err
 }
-
-func isWord(c byte) bool { return strings.IndexByte(`{}[],:"`, c) < 0 }

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"iter"
 
@@ -68,7 +67,7 @@ func (d *Decoder) endsInCR(head []byte) bool {
 
 // skipLine passes over a hole or a long line, and rejects it at its end.
 func skipLine(b *batch.Batch, w *window, p *state.Progress) int {
-	n, reason := bytes.IndexByte(w.data, '\n'), batch.TooLong
+	n, reason := bytes.IndexByte(w.data, '\n'), batch.ErrTooLong.Error()
 	if p.Skip.Hole {
 		n, reason = holeEnd(w.data), "a run of NUL bytes, as a crash or a truncation under the writer leaves"
 	} else if p.Skip.Line == 0 && bytes.HasPrefix(p.Skip.Head, []byte("[")) {
@@ -174,7 +173,7 @@ func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\
 // there is a problem.
 func endRow(b *batch.Batch, begin int, source []byte, at place, problem error) {
 	if problem == nil && len(b.Data)-begin > batch.MaxRowBytes {
-		problem = errTooLong
+		problem = batch.ErrTooLong
 	}
 	if problem != nil {
 		b.Data = b.Data[:begin]
@@ -183,8 +182,6 @@ func endRow(b *batch.Batch, begin int, source []byte, at place, problem error) {
 	}
 	b.EndRow(at.offset, at.line)
 }
-
-var errTooLong = errors.New(batch.TooLong)
 
 func lineError(line int64, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", line+1, fmt.Errorf(format, args...))

@@ -37,12 +37,10 @@ func decode(p Partition, first int64, records []*kgo.Record) *batch.Batch {
 	return b
 }
 
-var errTooLong = errors.New(batch.TooLong)
-
 // appendRow returns b.Data and value as one checked line, without its newline.
 func appendRow(b *batch.Batch, value []byte) ([]byte, error) {
 	if len(value) > batch.MaxRowBytes {
-		return nil, errTooLong
+		return nil, batch.ErrTooLong
 	}
 	if bytes.IndexByte(value, '\n') >= 0 {
 		var line bytes.Buffer

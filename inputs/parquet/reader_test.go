@@ -181,7 +181,7 @@ func TestARowPastTheLimitKeepsOnlyItsHead(t *testing.T) {
 	data := write(t, []list{{slices.Repeat([]string{strings.Repeat("x", 1<<16)}, words)}, {[]string{"next"}}})
 	rejects := wantRows(t, data, `{"words":["next"]}`)
 	size := int64(len(`{"words":[]}`) + words*(1<<16+len(`"",`)) - 1)
-	if len(rejects) != 1 || rejects[0].Reason != batch.TooLong || rejects[0].Size != size || len(rejects[0].Bytes) != keptHead {
+	if len(rejects) != 1 || rejects[0].Reason != batch.ErrTooLong.Error() || rejects[0].Size != size || len(rejects[0].Bytes) != keptHead {
 		t.Errorf("got %d rejects, want one of %d bytes that is too long", len(rejects), size)
 	}
 }

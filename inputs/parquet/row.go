@@ -34,7 +34,7 @@ func (r *row) append(dst []byte, root *node) []byte {
 // bound cuts a row that has grown too long, so that a huge list takes no memory.
 func (r *row) bound(dst []byte, whole bool) []byte {
 	if n := len(dst) - r.start; n > batch.MaxRowBytes || whole && r.dropped > 0 {
-		r.problem = batch.TooLong
+		r.problem = batch.ErrTooLong.Error()
 		r.dropped += int64(n - keptHead)
 		return dst[:r.start+keptHead]
 	}

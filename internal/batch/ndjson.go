@@ -7,8 +7,8 @@ import (
 	"kayak/internal/jsonrow"
 )
 
-// TooLong is the reason for rejecting a row past MaxRowBytes.
-var TooLong = fmt.Sprintf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
+// ErrTooLong is the reason for rejecting a row past MaxRowBytes.
+var ErrTooLong = fmt.Errorf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
 
 // DecodeNDJSON is the Decode of ndjson. It checks each line of b.Data in
 // place, skips blank lines, and rejects bad ones. The last line needs no newline.
@@ -29,7 +29,7 @@ func DecodeNDJSON(b *Batch) {
 			b.keep(row, offset, line)
 		case len(bytes.Trim(row, " \t\r")) == 0:
 		case len(row) > MaxRowBytes:
-			b.Reject(row, offset, line, TooLong)
+			b.Reject(row, offset, line, ErrTooLong.Error())
 		default:
 			b.Reject(row, offset, line, err.Error())
 		}

@@ -6,7 +6,6 @@ package program
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,7 +19,7 @@ import (
 const maxGrowthBytes = 256 << 20
 
 var (
-	errTooLong  = errors.New(batch.TooLong + " once it is mapped")
+	errTooLong  = fmt.Errorf("%w once it is mapped", batch.ErrTooLong)
 	errTooLarge = fmt.Errorf("the maps add more than %d MiB to one batch of rows: add less to each, or send fewer at once", maxGrowthBytes>>20)
 )
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -83,5 +82,5 @@ func (p *planner) checkFileInput(in *schema.FileInput) verdict {
 func (p *planner) isPrivate(glob string) bool {
 	base, _ := doublestar.SplitPattern(glob)
 	base, stateDir := p.realPath(base), p.realPath(string(p.State))
-	return sandbox.Contains(stateDir, base) && !sandbox.Contains(filepath.Join(stateDir, "rejects"), base)
+	return sandbox.Contains(stateDir, base) && !sandbox.Contains(state.Dir(stateDir).AllRejects(), base)
 }

@@ -76,7 +76,7 @@ func rewrite(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".kayak-fmt-*")
+	temp, err := os.CreateTemp(filepath.Dir(path), disk.WorkPrefix+"fmt-*")
 	if err != nil {
 		return err
 	}

@@ -8,12 +8,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kayak/inputs/decode"
+	"kayak/internal/disk"
 	"kayak/internal/sandbox"
 	"kayak/schema"
 )
-
-// ownPrefix starts the names of kayak's work in progress.
-const ownPrefix = ".kayak-"
 
 // glob is one input block.
 type glob struct {
@@ -71,7 +69,7 @@ func (p pattern) match(path string) bool {
 func (g *glob) covers(path string) bool { return g.match(path) && !g.excludes(path) }
 
 func (g *glob) excludes(path string) bool {
-	return strings.HasPrefix(filepath.Base(path), ownPrefix) ||
+	return strings.HasPrefix(filepath.Base(path), disk.WorkPrefix) ||
 		slices.ContainsFunc(g.exclude, func(p pattern) bool { return p.match(path) })
 }
 

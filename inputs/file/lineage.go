@@ -140,7 +140,7 @@ func (t *tracker) identify(e *entry, c content) error {
 		return err
 	}
 	_, isCompressed := c.(*inflated)
-	e.Content, e.Packed = known, isCompressed || e.glob.Format == "parquet"
+	e.Content, e.Packed = known, isCompressed || e.glob.IsWholeFile()
 	t.touch(e)
 	return nil
 }

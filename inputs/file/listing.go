@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kayak/internal/disk"
 )
 
 // listing is the regular files of a real directory, whether or not a glob
@@ -21,7 +23,7 @@ func list(dir string) *listing {
 	l := &listing{dir: dir, changed: st.changed}
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if e.Type().IsRegular() && !strings.HasPrefix(e.Name(), ownPrefix) {
+		if e.Type().IsRegular() && !strings.HasPrefix(e.Name(), disk.WorkPrefix) {
 			l.names = append(l.names, e.Name())
 		}
 	}

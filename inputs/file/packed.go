@@ -35,9 +35,7 @@ func (u *unpacker) close() {
 // startUnpacking takes f over.
 func (t *tail) startUnpacking(b *batch.Batch, e *entry, f *os.File, now time.Time) (more bool, err error) {
 	if f == e.handle {
-		e.handle = nil
-		delete(t.holders, e)
-		t.shared.handles.Add(1)
+		t.disown(e)
 	}
 	switch {
 	case e.Unread == 0:

@@ -76,7 +76,7 @@ func (t *tail) read(b *batch.Batch, e *entry, now time.Time) (more bool, err err
 	}
 	f := e.handle
 	if f == nil {
-		if f, err = open(e.Path, node{e.device, e.Inode}); err != nil {
+		if f, err = open(e.Path, e.Inode); err != nil {
 			return false, err
 		}
 	}

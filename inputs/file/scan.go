@@ -226,7 +226,7 @@ func (t *tracker) skipFirstSight(arrivals []*entry) {
 // prune drops the cursors of files long gone.
 func (t *tracker) prune(now time.Time) {
 	gone := slices.DeleteFunc(slices.Collect(maps.Values(t.entries)), func(e *entry) bool { return e.Gone == 0 })
-	slices.SortFunc(gone, func(a, b *entry) int { return time.Unix(0, b.Gone).Compare(time.Unix(0, a.Gone)) })
+	slices.SortFunc(gone, func(a, b *entry) int { return cmp.Compare(b.Gone, a.Gone) })
 	for i, e := range gone {
 		if age := now.Sub(time.Unix(0, e.Gone)); age > keepGone || i >= maxGone {
 			t.remove(e)

@@ -11,7 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"kayak/internal/disk"
 	"kayak/internal/sandbox"
+	"kayak/internal/state"
 )
 
 // sighting is a regular file that a scan came upon.
@@ -138,7 +140,7 @@ func (w *walk) isPrivate(path string) bool {
 	if w.stateDir == "" || !sandbox.Contains(w.stateDir, path) {
 		return false
 	}
-	rejects := filepath.Join(w.stateDir, "rejects")
+	rejects := state.Dir(w.stateDir).AllRejects()
 	return !sandbox.Contains(rejects, path) || !sandbox.Contains(rejects, resolve(w.glob.base))
 }
 
@@ -182,5 +184,5 @@ type dirReader func(dir string) ([]fs.DirEntry, error)
 // readDir lists a directory, without kayak's work in progress.
 func readDir(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ownPrefix) }), err
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), disk.WorkPrefix) }), err
 }

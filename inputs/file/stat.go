@@ -57,8 +57,8 @@ func fromStat(st *unix.Stat_t) status {
 // errMoved says that a path leads to another file than at the last scan.
 var errMoved = errors.New("the file was moved")
 
-// open opens the file n at path. Whatever has taken its place cannot block.
-func open(path string, n node) (*os.File, error) {
+// open opens the file at path that has this inode. Whatever has taken its place cannot block.
+func open(path string, inode uint64) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if isMissing(err) {
 		return nil, errMoved
@@ -66,7 +66,7 @@ func open(path string, n node) (*os.File, error) {
 		return nil, err
 	}
 	st, err := statOpen(f)
-	if err == nil && (st.inode != n.inode || !st.regular) {
+	if err == nil && (st.inode != inode || !st.regular) {
 		err = errMoved
 	}
 	if err != nil {

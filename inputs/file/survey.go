@@ -53,7 +53,7 @@ func (sv *Surveyor) Survey(ins []*schema.FileInput, cursors state.Cursors) []Fou
 				continue
 			}
 			found.Files, found.Bytes = append(found.Files, f.name), found.Bytes+f.size
-			if handle, err := open(f.path, f.node); err == nil {
+			if handle, err := open(f.path, f.inode); err == nil {
 				handle.Close()
 			} else if !errors.Is(err, errMoved) {
 				found.Unreadable = append(found.Unreadable, err)

@@ -83,7 +83,7 @@ func (e *entry) open() (*os.File, func(), error) {
 	if e.handle != nil {
 		return e.handle, func() {}, nil
 	}
-	f, err := open(e.Path, node{e.device, e.Inode})
+	f, err := open(e.Path, e.Inode)
 	return f, func() { f.Close() }, err
 }
 
@@ -93,7 +93,7 @@ type tracker struct {
 	timing
 	globs    []*glob
 	stateDir string
-	searched []string // the patterns of the globs that have been
+	searched []string // the patterns that have had their first search
 
 	entries map[uint64]*entry
 	lastID  uint64

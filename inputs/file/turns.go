@@ -166,10 +166,15 @@ func (t *tail) keepHandle(e *entry, f *os.File) {
 func (t *tail) closeHandle(e *entry) {
 	if e.handle != nil {
 		e.handle.Close()
-		e.handle = nil
-		delete(t.holders, e)
-		t.shared.handles.Add(1)
+		t.disown(e)
 	}
+}
+
+// disown gives e's handle back to the budget, without closing it.
+func (t *tail) disown(e *entry) {
+	e.handle = nil
+	delete(t.holders, e)
+	t.shared.handles.Add(1)
 }
 
 func (t *tail) closeAll() {

@@ -8,6 +8,7 @@ import (
 
 	"kayak/inputs/http/keys"
 	"kayak/internal/state"
+	"kayak/schema"
 )
 
 // deliver hands the batch to the route's pipeline, and returns the count of
@@ -95,7 +96,7 @@ func (q *request) claimKey(ctx context.Context, in *input) (landed bool, _ error
 	for {
 		now := time.Now()
 		q.journal.Expire(now.Add(-in.window))
-		claim, err := q.journal.Claim(q.record.Key, now.Add(-window(q.route.HTTPInput)))
+		claim, err := q.journal.Claim(q.record.Key, now.Add(-schema.Seconds(q.route.HTTPInput.IdempotencyWindowSecs)))
 		switch {
 		case errors.Is(err, keys.ErrFull):
 			in.warnFull.Do(func() {

@@ -39,14 +39,9 @@ type input struct {
 func (s *Servers) Input(pipeline string, blocks []*schema.HTTPInput, env inputs.Env) inputs.Input {
 	in := &input{servers: s, pipeline: pipeline, blocks: blocks, env: env}
 	for _, b := range blocks {
-		in.window = max(in.window, window(b))
+		in.window = max(in.window, schema.Seconds(b.IdempotencyWindowSecs))
 	}
 	return in
-}
-
-func window(in *schema.HTTPInput) time.Duration {
-	const century = 100 * 365 * 24 * 3600 // a Duration cannot hold much more
-	return time.Duration(min(in.IdempotencyWindowSecs, century) * float64(time.Second))
 }
 
 // Run returns only once no request is using the sink.

@@ -38,13 +38,13 @@ type Consumer struct {
 	last  offsets // under Once, where to end
 
 	mu      sync.Mutex
-	session *session // nil between sessions
+	session *session // the latest, which may have ended; nil before the first
 	claims  []*Claim
 	failure error
 }
 
-// Run takes part in the group until reading ends, or a session fails. Parts may
-// still be published after that, until ctx ends.
+// Run takes part in the group until stop is closed, Once is met, or a session
+// fails. Parts may still be published after that, until ctx ends.
 func (c *Consumer) Run(ctx context.Context, stop <-chan struct{}) error {
 	reading, end := context.WithCancelCause(ctx)
 	defer end(nil)
@@ -61,7 +61,7 @@ func (c *Consumer) Run(ctx context.Context, stop <-chan struct{}) error {
 
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer disconnect()
-	timeout := time.Duration(c.Input.SessionTimeoutSecs * float64(time.Second))
+	timeout := schema.Seconds(c.Input.SessionTimeoutSecs)
 	member, err := newClient(c.Input.Connection,
 		kgo.WithContext(connected), kgo.ConsumerGroup(c.Input.Group), kgo.ConsumeTopics(c.Input.Topics...),
 		kgo.SessionTimeout(timeout), kgo.HeartbeatInterval(min(timeout/3, time.Second)), kgo.MetadataMaxAge(time.Minute),

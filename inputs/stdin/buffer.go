@@ -8,6 +8,7 @@ import (
 
 	"kayak/inputs/decode"
 	"kayak/internal/batch"
+	"kayak/internal/wake"
 )
 
 const (
@@ -25,7 +26,7 @@ var chunks = sync.Pool{New: func() any { return new(chunk) }}
 type buffer struct {
 	mu     sync.Mutex
 	room   *sync.Cond
-	grown  chan struct{}
+	grown  wake.Signal
 	chunks []*chunk
 	first  int64 // the offset of chunks[0]
 	size   int64 // the offset of the end
@@ -37,7 +38,7 @@ type buffer struct {
 }
 
 func newBuffer() *buffer {
-	b := &buffer{grown: make(chan struct{}, 1)}
+	b := &buffer{grown: wake.New()}
 	b.room = sync.NewCond(&b.mu)
 	return b
 }
@@ -76,10 +77,7 @@ func (b *buffer) grow(n int, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.size, b.err, b.starved = b.size+int64(n), err, b.starved && n == 0
-	select {
-	case b.grown <- struct{}{}:
-	default:
-	}
+	b.grown.Send()
 }
 
 // discard lets go of what lies before offset.

@@ -63,7 +63,7 @@ type input struct {
 func (in *input) Lag() int64 { return in.buffer.unsent() }
 
 func (in *input) Run(ctx context.Context, sink inputs.Sink) (err error) {
-	if in.settings.Format == "parquet" {
+	if in.settings.IsWholeFile() {
 		return refusal{errors.New(`parquet cannot be read from a pipe: use input "file"`)}
 	}
 	if in.decoder, err = decode.New(in.settings); err != nil {

@@ -9,6 +9,9 @@ import (
 	"syscall"
 )
 
+// WorkPrefix starts the name of each file that kayak has not finished. No glob reads those.
+const WorkPrefix = ".kayak-"
+
 // Dir is where names are resolved: an *os.Root, or Host.
 type Dir interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)

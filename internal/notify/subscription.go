@@ -2,6 +2,8 @@ package notify
 
 import (
 	"path/filepath"
+
+	"kayak/internal/wake"
 )
 
 // maxChanges bounds what a subscription remembers for a subscriber that is busy.
@@ -10,7 +12,7 @@ const maxChanges = 10_000
 // Subscription gathers the changes that one subscriber waits for.
 type Subscription struct {
 	hub     *Hub
-	wake    chan struct{}
+	wake    wake.Signal
 	topics  map[topic]struct{} // guarded by hub.watchMu
 	changes Changes            // guarded by hub.mu
 }
@@ -26,7 +28,7 @@ type Changes struct {
 
 // Subscribe returns a subscription that watches nothing yet.
 func (h *Hub) Subscribe() *Subscription {
-	return &Subscription{hub: h, wake: make(chan struct{}, 1)}
+	return &Subscription{hub: h, wake: wake.New()}
 }
 
 // Wake receives a value after one or more changes.
@@ -129,17 +131,10 @@ func (s *Subscription) note(path string, moved bool) {
 		s.changes.Paths = map[string]bool{}
 	}
 	s.changes.Paths[path] = moved || s.changes.Paths[path]
-	s.signal()
+	s.wake.Send()
 }
 
 func (s *Subscription) noteAll() {
 	s.changes = Changes{All: true}
-	s.signal()
-}
-
-func (s *Subscription) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.wake.Send()
 }

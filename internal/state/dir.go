@@ -27,8 +27,11 @@ type Dir string
 
 // Rejects returns the directory of a pipeline's rejected rows.
 func (d Dir) Rejects(pipeline string) string {
-	return d.path("rejects", fileName(pipeline))
+	return filepath.Join(d.AllRejects(), fileName(pipeline))
 }
+
+// AllRejects returns the directory that holds those of all pipelines.
+func (d Dir) AllRejects() string { return d.path("rejects") }
 
 // Staged returns the directory of a pipeline's staged parts.
 func (d Dir) Staged(pipeline string) string {

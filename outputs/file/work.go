@@ -13,7 +13,7 @@ import (
 
 // WorkName returns the name of the work file of the object id. It starts with
 // a dot and has no ending, so that readers of the directory pass it over.
-func (d Destination) WorkName(id string) string { return ".kayak-" + d.Owner + "-" + id }
+func (d Destination) WorkName(id string) string { return disk.WorkPrefix + d.Owner + "-" + id }
 
 // In calls do with the directory dir under the root.
 func (d Destination) In(dir string, do func(*os.Root) error) error {

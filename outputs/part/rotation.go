@@ -23,12 +23,7 @@ func NewRotation(r *schema.Rotate) Rotation {
 	if r == nil {
 		return Rotation{}
 	}
-	const century = 100 * 365 * 24 * 3600 // well inside what a Duration holds
-	return Rotation{
-		MaxRows:  r.MaxRows,
-		MaxBytes: r.MaxBytes,
-		Interval: time.Duration(min(r.IntervalSecs, century) * float64(time.Second)),
-	}
+	return Rotation{MaxRows: r.MaxRows, MaxBytes: r.MaxBytes, Interval: schema.Seconds(r.IntervalSecs)}
 }
 
 // Full reports whether a part with that many rows and bytes must close.

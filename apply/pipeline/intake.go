@@ -56,7 +56,8 @@ func (p *Pipeline) startIntake(ctx context.Context, stop <-chan struct{}) *intak
 	go func() {
 		defer cancel()
 		in.err = group.Wait()
-		in.complete = in.err == nil && ctx.Err() == nil
+		// A run without inputs only publishes, and has read nothing to its end.
+		in.complete = len(p.Inputs) > 0 && in.err == nil && ctx.Err() == nil
 		close(in.jobs)
 	}()
 	return in

@@ -220,10 +220,12 @@ func (r *reconciler) move(moves []schema.Move, changes map[string]*runner) {
 	defer r.mu.Unlock()
 	r.unmoved = nil
 	for _, m := range moves {
+		if next, ok := changes[m.From]; ok && next == nil {
+			delete(changes, m.From) // it has been suspended, and is not replaced
+		}
 		if changes[m.To] == nil {
 			continue
 		}
-		delete(changes, m.From)
 		if err := r.host.state.Move(m.From, m.To); err != nil {
 			r.host.log.Error("cannot move a pipeline's state, so it does not run", "from", m.From, "to", m.To, "error", err)
 			r.unmoved = fmt.Errorf("pipeline.%s did not run, since its state cannot be moved: %w", m.To, err)

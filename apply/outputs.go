@@ -92,10 +92,9 @@ func (a *assembly) spec(record state.Output, connection string) part.Spec {
 // connectionOf returns the address of the connection that takes the backlog
 // of an output which makes no new parts.
 func (a *assembly) connectionOf(record state.Output) string {
-	for _, o := range a.declared.Outputs {
-		if connection, _ := o.Target(); o.Header().Address() == record.Address {
-			return connection.Header().Address()
-		}
+	if o := a.declared.Output(record.Address); o != nil {
+		connection, _ := o.Target()
+		return connection.Header().Address()
 	}
 	return record.Connection
 }

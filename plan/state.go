@@ -12,7 +12,6 @@ import (
 
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
-	"kayak/schema"
 )
 
 // readState reads the baseline and the checkpoints, and checks the state
@@ -132,20 +131,13 @@ func rekey[V any](m map[string]V, from, to string) {
 func pipelineAddress(name string) string { return "pipeline." + name }
 
 // backlog returns what the output at an address has yet to publish. Open parts
-// count, since removing an output closes them.
+// count, since removing an output closes them, unless they are readable already.
 func backlog(pipeline string, c *state.Checkpoint, address string) (b Backlog, exists bool) {
 	if c == nil {
 		return b, false
 	}
-	i := slices.IndexFunc(c.Outputs, func(o state.Output) bool { return o.Address == address })
-	if i < 0 {
-		return b, false
-	}
-	out := &c.Outputs[i]
-	t := out.Backlog()
-	for _, part := range out.Open {
-		t.Add(part.Tally())
-	}
+	out := c.Output(address)
+	t := out.Waiting()
 	return Backlog{pipeline, address, out.Connection, t.Parts, t.Rows, t.Bytes}, t.Rows > 0
 }
 
@@ -155,7 +147,7 @@ func (p *planner) findStranded() {
 		c := p.checkpoints[name]
 		for _, out := range c.Outputs {
 			// Rejects have no connection, and need none.
-			if out.Connection == "" || p.cfg.Connection(out.Connection) != nil || findOutput(p.cfg.Pipeline(name), out.Address) != nil {
+			if out.Connection == "" || p.cfg.Connection(out.Connection) != nil || p.cfg.Pipeline(name).Output(out.Address) != nil {
 				continue
 			}
 			if b, ok := backlog(name, c, out.Address); ok {
@@ -163,16 +155,4 @@ func (p *planner) findStranded() {
 			}
 		}
 	}
-}
-
-// findOutput returns nil if pl is nil or has no such output.
-func findOutput(pl *schema.Pipeline, address string) schema.Output {
-	if pl != nil {
-		for _, out := range pl.Outputs {
-			if out.Header().Address() == address {
-				return out
-			}
-		}
-	}
-	return nil
 }

@@ -75,6 +75,18 @@ type Pipeline struct {
 	Outputs []Output // in the order written
 }
 
+// Output returns the output at an address, or nil if p is nil or has no such output.
+func (p *Pipeline) Output(address string) Output {
+	if p != nil {
+		for _, o := range p.Outputs {
+			if o.Header().Address() == address {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
 // Equal reports whether p and q have the same steps, and the same inputs and
 // outputs in any order, with the same settings down to the secrets of their
 // connections. The pipelines' own names do not count.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -73,28 +74,35 @@ type secretFile struct {
 // unreadable is an error of file() whose text is safe to show.
 type unreadable struct{ error }
 
+// errSecretPath quotes no path, since that may be the secret's own text.
+var errSecretPath = unreadable{errors.New("cannot read the file whose path comes from a secret: check that it is a readable text file, or drop file() if the secret is the content itself")}
+
 func (l *loader) fileFunc() function.Function {
 	return function.New(&function.Spec{
-		Params: []function.Parameter{{Name: "path", Type: cty.String, AllowUnknown: true, AllowDynamicType: true}},
+		Params: []function.Parameter{{Name: "path", Type: cty.String, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}},
 		Type:   function.StaticReturnType(cty.String),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if !args[0].IsKnown() {
-				return unreadSecret, nil
+			arg, marks := args[0].Unmark()
+			if !arg.IsKnown() {
+				return unreadSecret.WithMarks(marks), nil
 			}
-			path := args[0].AsString()
+			path := arg.AsString()
 			absolute, _ := filepath.Abs(path) // without a working directory, all files look alike
 			if l.opts.NoSecrets {
-				return unreadSecret.Mark(origin(absolute)), nil
+				return unreadSecret.Mark(origin(absolute)).WithMarks(marks), nil
 			}
 			f, ok := l.secretFiles[path]
 			if !ok {
 				f.value, f.err = l.readSecret(path)
 				l.secretFiles[path] = f
 			}
-			if f.err != nil {
+			switch {
+			case f.err != nil && len(marks) > 0:
+				return cty.NilVal, errSecretPath
+			case f.err != nil:
 				return cty.NilVal, f.err
 			}
-			return f.value.Mark(origin(absolute)), nil
+			return f.value.Mark(origin(absolute)).WithMarks(marks), nil
 		},
 	})
 }

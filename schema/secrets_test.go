@@ -195,3 +195,12 @@ func TestNoSlipOfTheKeyboardShowsACredential(t *testing.T) {
 		}
 	})
 }
+
+func TestAPathThatComesFromASecretIsNotQuoted(t *testing.T) {
+	text := s3(`access_key_id = "id"`, "secret_access_key = file(base64decode(KEY))")
+	opts := schema.Options{Env: env("KEY", "aHVudGVyMg==")}
+	wantOneError(t, text, opts, "path comes from a secret")
+	if shown := leaks(load(t, text, opts)); shown != "" {
+		t.Errorf("shown:\n%s", shown)
+	}
+}

@@ -1,23 +1,39 @@
 // Package secret keeps credentials out of everything that kayak prints or stores.
 package secret
 
-import "fmt"
+import (
+	"fmt"
+	"unique"
+)
 
 // Hidden stands in for a secret wherever one would be shown.
 const Hidden = "(sensitive value)"
 
 // Value is a credential. Printing or marshalling it gives Hidden, so that only
 // a call to Reveal can leak it.
-type Value struct{ text string }
+type Value struct {
+	// Inside an unexported field, fmt calls no method. It prints this as an address.
+	text unique.Handle[string]
+}
 
 // New wraps text.
-func New(text string) Value { return Value{text} }
+func New(text string) Value {
+	if text == "" {
+		return Value{}
+	}
+	return Value{unique.Make(text)}
+}
 
 // Reveal returns the credential itself.
-func (v Value) Reveal() string { return v.text }
+func (v Value) Reveal() string {
+	if !v.IsSet() {
+		return ""
+	}
+	return v.text.Value()
+}
 
 // IsSet reports whether there is a credential.
-func (v Value) IsSet() bool { return v.text != "" }
+func (v Value) IsSet() bool { return v != Value{} }
 
 func (Value) String() string { return Hidden }
 

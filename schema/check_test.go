@@ -197,11 +197,12 @@ locals {
 	}
 	for columns, want := range map[string]string{
 		`{ for name in ["z", "a"] : name => "json" }`: "no order of keys",
-		`{ a = "json", a = "bool" }`:                  "a name of its own",
-		`{ a = 1 }`:                                   "must be a string",
-		`{ a = "decimal(40,2)" }`:                     "precision",
-		`{}`:                                          "at least one",
-		`["a"]`:                                       "holds one column",
+		`connection`:                 "no order of keys",
+		`{ a = "json", a = "bool" }`: "a name of its own",
+		`{ a = 1 }`:                  "must be a string",
+		`{ a = "decimal(40,2)" }`:    "precision",
+		`{}`:                         "at least one",
+		`["a"]`:                      "holds one column",
 		`[for p in setproduct(range(99), range(99)) : { (join("_", p)) = "json" }]`: "limit is 4096",
 	} {
 		wantOneError(t, pipeline(columns), schema.Options{}, want)

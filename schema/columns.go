@@ -57,8 +57,7 @@ func parseColumnType(v cty.Value) (column.Type, error) {
 	}
 	t, err := column.ParseType(v.AsString())
 	if err != nil {
-		plain := []string{"string", "bool", "int32", "int64", "double", "timestamp", "date", "json"}
-		if meant := closest(v.AsString(), plain); meant != "" {
+		if meant := closest(v.AsString(), column.PlainTypes); meant != "" {
 			err = fmt.Errorf("%w. Did you mean %q?", err, meant)
 		}
 	}
@@ -133,6 +132,9 @@ func (d *decoder) writtenKeys(expr hclsyntax.Expression, path []string) (keys []
 }
 
 func (d *decoder) referredKeys(path []string) []string {
+	if len(path) < 2 {
+		return nil
+	}
 	switch root, name, rest := path[0], path[1], path[2:]; {
 	case root == "local":
 		return d.writtenKeys(d.locals[name].attr.Expr, rest)

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	blockLine   = regexp.MustCompile(`^\s*(connection|pipeline|variable|locals|moved|input|output|rotate|multiline|validation)((\s*"[\w-]*"?){1,2}\s*\{?|\s*\{)`)
+	blockLine   = regexp.MustCompile(`^\s*(connection|pipeline|variable|locals|moved|input|filter|map|output|rotate|multiline|validation)((\s*"[\w-]*"?){1,2}\s*\{?|\s*\{)`)
 	settingLine = regexp.MustCompile(`^\s*([a-z_][a-z0-9_]*)(\s+=\s*|\s*[=:]?\s*)`)
 	plainValue  = regexp.MustCompile(`^("[^"=@?#\s]*("|$)|[\w.-]*)`)
 	otherLine   = regexp.MustCompile(`^[\s{}\[\](),]*`)

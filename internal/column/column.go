@@ -50,19 +50,19 @@ const (
 // MaxPrecision is the most digits that lake engines read in a decimal.
 const MaxPrecision = 38
 
-var (
-	plainKinds  = []Kind{String, Bool, Int32, Int64, Double, Timestamp, Date, JSON}
-	decimalType = regexp.MustCompile(`^decimal\(\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\)$`)
-)
+// PlainTypes names the types that take no parameters.
+var PlainTypes = []string{"string", "bool", "int32", "int64", "double", "timestamp", "date", "json"}
+
+var decimalType = regexp.MustCompile(`^decimal\(\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\)$`)
 
 // ParseType reads a type as it is declared, such as int64 or decimal(12,2).
 func ParseType(s string) (Type, error) {
-	if slices.Contains(plainKinds, Kind(s)) {
+	if slices.Contains(PlainTypes, s) {
 		return Type{Kind: Kind(s)}, nil
 	}
 	m := decimalType.FindStringSubmatch(s)
 	if m == nil {
-		return Type{}, fmt.Errorf("unknown column type %q: use one of %s or decimal(precision,scale)", s, strings.Trim(fmt.Sprint(plainKinds), "[]"))
+		return Type{}, fmt.Errorf("unknown column type %q: use one of %s or decimal(precision,scale)", s, strings.Join(PlainTypes, " "))
 	}
 	// The pattern admits only short runs of digits.
 	precision, _ := strconv.Atoi(m[1])

@@ -83,6 +83,9 @@ func (b *binder) bind(n node) node {
 		b.bindAll(children(n)[1:])
 	default:
 		b.bindAll(children(n))
+		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && call.Name == "lookup" && len(call.Args) > 1 {
+			call.Args[1] = headerName(call.Args[0], call.Args[1])
+		}
 		guardNumerals(n)
 	}
 	return n
@@ -140,8 +143,10 @@ func (b *binder) traverse(from node, steps hcl.Traversal) node {
 }
 
 func (b *binder) index(from, index node, at hcl.Range) node {
+	index = headerName(from, index)
 	if f, ok := from.(*field); ok {
-		if child, ok := f.child(b.sourceKey(f, index), at); ok {
+		b.checkSourceKey(f, index)
+		if child, ok := f.child(index, at); ok {
 			return child
 		}
 	}
@@ -153,16 +158,22 @@ func (b *binder) index(from, index node, at hcl.Range) node {
 	return &plain
 }
 
-// sourceKey checks an attribute of Source, and puts a header's name in lower case.
-func (b *binder) sourceKey(from *field, index node) node {
-	switch name, ok := constantText(index); {
-	case !ok || from.root != Source:
-	case len(from.path) == 0 && !slices.Contains(sourceFields, name):
+func (b *binder) checkSourceKey(from *field, index node) {
+	if name, ok := constantText(index); ok && from.root == Source && len(from.path) == 0 && !slices.Contains(sourceFields, name) {
 		b.errorf(index.Range(), "Unknown part of source", "source has no %q. It has %s.", name, strings.Join(sourceFields, ", "))
-	case len(from.path) == 1:
-		return literal(cty.StringVal(strings.ToLower(name)), index.Range())
 	}
-	return index
+}
+
+// headerName returns index, in lower case if it is looked up among the headers.
+func headerName(from, index node) node {
+	if f, ok := from.(*field); !ok || f.root != Source || len(f.path) != 1 || f.path[0].name != "headers" {
+		return index
+	}
+	at := index.Range()
+	if name, ok := constantText(index); ok {
+		return literal(cty.StringVal(strings.ToLower(name)), at)
+	}
+	return &hclsyntax.FunctionCallExpr{Name: "lower", Args: []node{index}, NameRange: at, OpenParenRange: at, CloseParenRange: at}
 }
 
 // isData reports whether the shape of a bound node's value is up to the row.

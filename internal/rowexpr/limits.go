@@ -23,7 +23,7 @@ const (
 	maxExponent = 999
 )
 
-// A limitError is a failure that try does not catch.
+// A limitError is a failure that try does not catch, unless a guard has made it a diagnostic.
 type limitError struct{ error }
 
 var (

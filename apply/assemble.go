@@ -97,7 +97,7 @@ func (a *assembly) addInputs() {
 // replica is the input that lands a Kafka topic, through the declared outputs.
 func (a *assembly) replica(block *schema.KafkaInput) *replica.Replica {
 	return &replica.Replica{
-		Input: block, Once: a.host.once, Prepare: a.Program.Run, Settings: a.declared.Layout(),
+		Input: block, Once: a.host.once, Prepare: a.Program.Run, Settings: a.declared.LayoutHash(),
 		Outputs: only[*part.Writer](a.Outputs[:len(a.declared.Outputs)]), Rejects: a.Rejects.(*part.Writer), RejectLimit: a.RejectLimit,
 		Stop: a.stopping, Abort: a.suspended, Log: a.log,
 	}

@@ -10,9 +10,9 @@ import (
 )
 
 // Partitioned reports whether rows go to folders by their values.
-func (p *Parts) Partitioned() bool { return len(p.partitioning.Values) > 0 }
+func (p *Parts) Partitioned() bool { return len(p.names) > 0 }
 
-// PartitionNames returns that of each level of folders.
+// PartitionNames returns the name of each level of folders.
 func (p *Parts) PartitionNames() []string { return p.names }
 
 // PartsOf returns nil for an output that writes to one fixed name.

@@ -1,7 +1,9 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -98,11 +100,11 @@ func newSpec(of reflect.Type, prefix string) *spec {
 	// A block's own settings lead, then those that it shares, then its blocks.
 	rank := func(f *field) int {
 		if f.nested != nil {
-			return maxNesting
+			return math.MaxInt
 		}
 		return len(f.index)
 	}
-	slices.SortStableFunc(s.fields, func(a, b *field) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(s.fields, func(a, b *field) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, f := range s.fields {
 		if f.nested != nil {
 			s.blocks = append(s.blocks, f.name)

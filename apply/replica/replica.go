@@ -43,7 +43,7 @@ type Replica struct {
 	Once  bool
 	// Prepare does all that can change or reject a row.
 	Prepare func(*batch.Batch)
-	// Settings is the pipeline's schema.Pipeline.Layout.
+	// Settings is the pipeline's schema.Pipeline.LayoutHash.
 	Settings    string
 	Outputs     []*part.Writer
 	Rejects     *part.Writer

@@ -103,3 +103,19 @@ func All() map[string]function.Function {
 		"zipmap":          stdlib.ZipmapFunc,
 	}
 }
+
+// define returns a function whose arguments are all known and not null.
+func define(result cty.Type, impl func(args []cty.Value) (cty.Value, error), params ...function.Parameter) function.Function {
+	return function.New(&function.Spec{
+		Params: params,
+		Type:   function.StaticReturnType(result),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if !cty.TupleVal(args).IsWhollyKnown() {
+				return cty.UnknownVal(result), nil
+			}
+			return impl(args)
+		},
+	})
+}
+
+func text(name string) function.Parameter { return function.Parameter{Name: name, Type: cty.String} }

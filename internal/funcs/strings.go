@@ -13,22 +13,6 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// define returns a function whose arguments are all known and not null.
-func define(result cty.Type, impl func(args []cty.Value) (cty.Value, error), params ...function.Parameter) function.Function {
-	return function.New(&function.Spec{
-		Params: params,
-		Type:   function.StaticReturnType(result),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if !cty.TupleVal(args).IsWhollyKnown() {
-				return cty.UnknownVal(result), nil
-			}
-			return impl(args)
-		},
-	})
-}
-
-func text(name string) function.Parameter { return function.Parameter{Name: name, Type: cty.String} }
-
 func mapping(f func(string) string) function.Function {
 	return define(cty.String, func(args []cty.Value) (cty.Value, error) {
 		return cty.StringVal(f(args[0].AsString())), nil
@@ -59,10 +43,16 @@ var base64Decode = define(cty.String, func(args []cty.Value) (cty.Value, error) 
 	return cty.StringVal(string(data)), err
 }, text("str"))
 
-// replace takes a pattern between slashes as a regular expression.
+// Pattern returns the regular expression that replace finds between slashes.
+func Pattern(s string) (pattern string, ok bool) {
+	pattern, opens := strings.CutPrefix(s, "/")
+	pattern, closes := strings.CutSuffix(pattern, "/")
+	return pattern, opens && closes
+}
+
 var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	if s := args[1].AsString(); len(s) > 1 && strings.HasPrefix(s, "/") && strings.HasSuffix(s, "/") {
-		return stdlib.RegexReplace(args[0], cty.StringVal(s[1:len(s)-1]), args[2])
+	if pattern, ok := Pattern(args[1].AsString()); ok {
+		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
 }, text("str"), text("substr"), text("replace"))

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"kayak/internal/funcs"
 	"kayak/internal/jsonrow"
 )
 
@@ -106,8 +106,8 @@ func (s shortcuts) replace(n *hclsyntax.FunctionCallExpr) shortcut {
 		return nil
 	}
 	replace := func(text, with []byte) []byte { return bytes.ReplaceAll(text, []byte(old), with) }
-	if len(old) > 1 && strings.HasPrefix(old, "/") && strings.HasSuffix(old, "/") {
-		re, err := regexp.Compile(string(normal([]byte(old[1 : len(old)-1]))))
+	if pattern, ok := funcs.Pattern(old); ok {
+		re, err := regexp.Compile(string(normal([]byte(pattern))))
 		if err != nil {
 			return nil
 		}

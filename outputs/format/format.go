@@ -19,19 +19,21 @@ type format struct {
 	extension   string
 	contentType string
 	encode      encodeFunc
-	hasColumns  bool
+	// ownCompression is set if it compresses inside the file.
+	ownCompression bool
 	// appendRows is set if a file is whole after every batch.
 	appendRows func(dst, rows []byte) []byte
 }
 
 type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error)
 
+// formats has a line for each name that schema.Encoding accepts.
 var formats = map[string]format{
 	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
 	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendTextInHalves},
 	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
-	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode, hasColumns: true},
-	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, hasColumns: true},
+	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode},
+	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, ownCompression: true},
 }
 
 // wrappers are the compressions that go around a whole file.
@@ -42,7 +44,7 @@ var wrappers = map[string]struct{ extension, contentType string }{
 
 func isWrapped(enc state.Encoding) bool {
 	_, ok := wrappers[enc.Compression]
-	return ok && enc.Format != "parquet"
+	return ok && !formats[enc.Format].ownCompression
 }
 
 // Encode writes a whole part to w. rows is checked ndjson. inferred is what

@@ -30,7 +30,7 @@ func Program(pl *schema.Pipeline) *program.Program {
 // function, safe for concurrent use, that says why a checked row does not. Only
 // rows that pass may be given to Encode.
 func Screen(enc state.Encoding) func(row []byte) error {
-	if !formats[enc.Format].hasColumns || len(enc.Columns) == 0 {
+	if len(enc.Columns) == 0 {
 		return nil
 	}
 	pickers := sync.Pool{New: func() any { return jsonrow.NewFields(column.Names(enc.Columns), jsonrow.NoIndex) }}

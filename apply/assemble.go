@@ -12,7 +12,6 @@ import (
 	"kayak/internal/sandbox"
 	"kayak/internal/state"
 	"kayak/internal/wake"
-	"kayak/outputs"
 	"kayak/outputs/file"
 	"kayak/outputs/format"
 	"kayak/outputs/part"
@@ -23,7 +22,7 @@ import (
 type assembly struct {
 	*runner
 	*pipeline.Pipeline
-	env outputs.Env
+	changed func() // asks for a commit
 }
 
 // assemble returns the pipeline, ready to run. With reading false it has no
@@ -36,12 +35,11 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 	changed := wake.New()
 	// A job fails where it would wait for somebody, unless its rows cannot be read again.
 	mayFail := r.host.once && len(only[*schema.StdinInput](r.declared.Inputs)) == 0
-	a := assembly{runner: r}
+	a := assembly{runner: r, changed: changed.Send}
 	a.Pipeline = &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
 		Program: format.Program(r.declared), RejectLimit: pipeline.NewRejectLimit(r.host.state.Rejects(r.name), r.host.maxRejects, mayFail),
 	}
-	a.env = outputs.Env{Changed: changed.Send}
 	a.sweep()
 	if err := a.addOutputs(); err != nil {
 		for _, w := range a.Outputs {
@@ -150,7 +148,7 @@ func (a *assembly) declares(p state.Place) bool {
 func (a *assembly) notePlace(p state.Place) {
 	if !slices.Contains(a.Checkpoint.Places, p) {
 		a.Checkpoint.Places = append(a.Checkpoint.Places, p)
-		a.env.Changed()
+		a.changed()
 	}
 }
 

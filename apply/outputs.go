@@ -1,9 +1,7 @@
 package apply
 
 import (
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"kayak/internal/state"
@@ -56,7 +54,7 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 	record.Storage = state.Storage(schema.StorageOf(o))
 	spec := a.spec(record, connection.Header().Address())
 	var name string
-	spec.Dir, name = location(o)
+	spec.Dir, name = schema.Location(o)
 	spec.Encoding = state.Encoding(o.Encodes())
 
 	switch o := o.(type) {
@@ -100,17 +98,7 @@ func (a *assembly) connectionOf(record state.Output) string {
 }
 
 func (a *assembly) envOf(output string) outputs.Env {
-	return outputs.Env{Changed: a.env.Changed, Attempted: a.host.monitor.Publishing(a.name, output), Log: a.log.With("output", output)}
-}
-
-// location returns the directory that o writes in, under its connection, and
-// the name of its file if that is fixed.
-func location(o schema.Output) (dir, name string) {
-	_, dir = o.Target()
-	if schema.PartsOf(o) == nil {
-		dir, name = path.Split(dir)
-	}
-	return strings.TrimPrefix(path.Clean("/"+dir), "/"), name
+	return outputs.Env{Changed: a.changed, Attempted: a.host.monitor.Publishing(a.name, output), Log: a.log.With("output", output)}
 }
 
 // places returns the directories that p's file outputs write in.
@@ -118,7 +106,7 @@ func (t targets) places(p *schema.Pipeline) (places []state.Place) {
 	for _, o := range p.Outputs {
 		connection, _ := o.Target()
 		if root := t[connection.Header().Address()].root; root != "" {
-			dir, _ := location(o)
+			dir, _ := schema.Location(o)
 			places = append(places, state.Place{Root: root, Dir: dir})
 		}
 	}

@@ -71,7 +71,7 @@ func (r *runner) supervise(ctx context.Context) {
 	pauses := retry.NewBackOff()
 	for {
 		last, began := wake.Closed(r.stopping), time.Now()
-		err := explainFullDisk(r.runOnce(ctx, !last))
+		err := explainFullDisk(r.attempt(ctx, !last))
 		if repeated := r.setError(err); err == nil || last || ctx.Err() != nil {
 			return
 		} else if !r.mayPass(err) {
@@ -102,7 +102,7 @@ func (r *runner) supervise(ctx context.Context) {
 	}
 }
 
-func (r *runner) runOnce(ctx context.Context, reading bool) error {
+func (r *runner) attempt(ctx context.Context, reading bool) error {
 	p, err := r.assemble(reading)
 	if err != nil {
 		return err

@@ -59,20 +59,3 @@ func probeCluster(ctx context.Context, in *schema.KafkaInput, mayBeDown bool) ve
 func topicsHash(key state.Key, in *schema.KafkaInput) string {
 	return accessHash(key, in.Connection, slices.Sorted(slices.Values(in.Topics))...)
 }
-
-// tellKafka says where an input that is new, or reads something new, starts.
-func (s story) tellKafka(in *schema.KafkaInput) {
-	address, via := in.Address(), in.Connection.Address()
-	change := s.inner(address)
-	if change.Action != Add && !change.sets("connection") && s.plan.touches(via) && s.change.Action != Add {
-		s.add(UsesConnection, 0, "%s uses %s, which changes", address, via)
-	}
-	if s.hasRun && !change.sets("connection", "topics", "group") {
-		return
-	}
-	start := "its oldest record"
-	if in.StartAt == schema.ReadLatest {
-		start = "its end"
-	}
-	s.add(Reads, 0, "%s will read each topic from where the group %q left off, or else from %s", address, in.Group, start)
-}

@@ -146,3 +146,20 @@ func (s story) tellRemoved(out *block) {
 		s.add(BacklogStranded, 0, "%s leaves any backlog stranded; keep %s until that has drained", address, via)
 	}
 }
+
+// tellKafka says where an input that is new, or reads something new, starts.
+func (s story) tellKafka(in *schema.KafkaInput) {
+	address, via := in.Address(), in.Connection.Address()
+	change := s.inner(address)
+	if change.Action != Add && !change.sets("connection") && s.plan.touches(via) && s.change.Action != Add {
+		s.add(UsesConnection, 0, "%s uses %s, which changes", address, via)
+	}
+	if s.hasRun && !change.sets("connection", "topics", "group") {
+		return
+	}
+	start := "its oldest record"
+	if in.StartAt == schema.ReadLatest {
+		start = "its end"
+	}
+	s.add(Reads, 0, "%s will read each topic from where the group %q left off, or else from %s", address, in.Group, start)
+}

@@ -23,7 +23,7 @@ func (p *planner) futureFiles(pl *place) (files []string) {
 		return files
 	case *schema.RollingFileOutput:
 		if out.Rotate != nil {
-			return []string{pl.path, pl.path + time.Now().UTC().Format(".20060102-150405")}
+			return []string{pl.path, part.BackupName(pl.path, time.Now().UTC())}
 		}
 	}
 	return []string{pl.path}

@@ -52,8 +52,8 @@ func (p *planner) existingParts() map[string][]string {
 	for _, found := range p.found {
 		for _, name := range found.Files {
 			owner := filepath.Dir(name)
-			if m := backupName.FindStringSubmatch(name); m != nil {
-				owner = m[1]
+			if rolling, ok := part.BackupOf(name); ok {
+				owner = rolling
 			} else if !part.IsName(filepath.Base(name)) {
 				continue
 			}

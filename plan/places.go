@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,8 +11,6 @@ import (
 	"kayak/outputs/part"
 	"kayak/schema"
 )
-
-var backupName = regexp.MustCompile(`^(.+)\.\d{8}-\d{6}$`)
 
 // place is where an output's rows land: a directory of parts, or a fixed file.
 type place struct {
@@ -71,11 +68,8 @@ func isFixed(out schema.Output) bool { return schema.PartsOf(out) == nil }
 
 // outputDir returns the directory that out writes in, under its connection.
 func outputDir(out schema.Output) string {
-	_, to := out.Target()
-	if isFixed(out) {
-		to = path.Dir(to)
-	}
-	return strings.TrimPrefix(path.Join("/", to), "/")
+	dir, _ := schema.Location(out)
+	return dir
 }
 
 // pathAt returns where an output's path or prefix is written.
@@ -110,8 +104,8 @@ func (p *planner) refuseCollisions(places []*place) {
 			if other := dirs[dir]; other != nil && part.IsName(path.Base(pl.path)) {
 				collide(pl, "is named like a part of", other)
 			}
-			if m := backupName.FindStringSubmatch(pl.path); m != nil {
-				if other := files[spot{pl.bucket, m[1]}]; other != nil && other.output.Header().Kind == "rolling_file" {
+			if name, ok := part.BackupOf(pl.path); ok {
+				if other := files[spot{pl.bucket, name}]; other != nil && other.output.Header().Kind == "rolling_file" {
 					collide(pl, "is named like a backup of", other)
 				}
 			}

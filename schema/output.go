@@ -1,6 +1,9 @@
 package schema
 
 import (
+	"path"
+	"strings"
+
 	"kayak/internal/column"
 	"kayak/internal/rowexpr"
 	"kayak/internal/rowexpr/program"
@@ -123,4 +126,14 @@ func (e *Encoding) Encodes() Encoding { return *e }
 // Encodes implements Output.
 func (o *RollingFileOutput) Encodes() Encoding {
 	return Encoding{Format: o.Format, Compression: "none"}
+}
+
+// Location returns the directory that o writes in, under its connection, and
+// the name of its file if that is fixed.
+func Location(o Output) (dir, name string) {
+	_, dir = o.Target()
+	if PartsOf(o) == nil {
+		dir, name = path.Split(dir)
+	}
+	return strings.TrimPrefix(path.Clean("/"+dir), "/"), name
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -14,8 +15,20 @@ import (
 
 const backupLayout = "20060102-150405"
 
-func backupName(name string, rolled time.Time) string {
+var backupPattern = regexp.MustCompile(`^(.+)\.\d{8}-\d{6}$`)
+
+// BackupName returns what the rolling file name is called once it has rolled.
+func BackupName(name string, rolled time.Time) string {
 	return name + "." + rolled.Format(backupLayout)
+}
+
+// BackupOf returns the name that backup would be a backup of, if it has that form.
+func BackupOf(backup string) (name string, ok bool) {
+	m := backupPattern.FindStringSubmatch(backup)
+	if m == nil {
+		return "", false
+	}
+	return m[1], true
 }
 
 // nextBackup returns the time for the name of a backup made now, after one
@@ -34,7 +47,7 @@ func backups(dir *os.Root, name string) ([]time.Time, error) {
 	var times []time.Time
 	for _, e := range entries {
 		suffix, _ := strings.CutPrefix(e.Name(), name+".")
-		if t, err := time.Parse(backupLayout, suffix); err == nil && e.Type().IsRegular() && e.Name() == backupName(name, t) {
+		if t, err := time.Parse(backupLayout, suffix); err == nil && e.Type().IsRegular() && e.Name() == BackupName(name, t) {
 			times = append(times, t)
 		}
 	}
@@ -66,7 +79,7 @@ func (w *Writer) backUp(p *state.Part) error {
 	f.Close()
 	l := w.locate(p)
 	return l.In(p.Dir, func(dir *os.Root) error {
-		if err := give(dir, l.name, backupName(p.Name, p.Rolled)); err != nil {
+		if err := give(dir, l.name, BackupName(p.Name, p.Rolled)); err != nil {
 			return err
 		}
 		// Were the fixed name to come back, its rows would be backed up twice.
@@ -94,7 +107,7 @@ func move(dir *os.Root, from, to string) error {
 func prune(dir *os.Root, name string, keep int) error {
 	times, err := backups(dir, name)
 	for _, t := range times[:max(0, len(times)-keep)] {
-		err = errors.Join(err, dir.Remove(backupName(name, t)))
+		err = errors.Join(err, dir.Remove(BackupName(name, t)))
 	}
 	return err
 }
@@ -127,6 +140,6 @@ func setAside(d file.Destination, p *state.Part) error {
 		if err != nil {
 			return err
 		}
-		return move(dir, p.Name, backupName(p.Name, rolled))
+		return move(dir, p.Name, BackupName(p.Name, rolled))
 	})
 }

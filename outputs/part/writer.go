@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxBacklogParts bounds a backlog of small parts, and so the checkpoint.
-	MaxBacklogParts = 50_000
+	// maxBacklogParts bounds a backlog of small parts, and so the checkpoint.
+	maxBacklogParts = 50_000
 	// busyParts is that bound for a directory that works, where waiting costs nothing.
 	busyParts = 2000
 	// detourInterval is how long a part stays open that should have been live.
@@ -52,8 +52,9 @@ type Spec struct {
 	// and only publishes those that it has.
 	Retired bool
 
-	// Group is set if rows come only in ranges. It tells the work files of a
-	// group of replicas from those of others, as Disk.Owner does for one host.
+	// Group is set if rows may come in ranges, and then no open part is resumed.
+	// It tells the work files of a group of replicas from those of others, as
+	// Disk.Owner does for one host.
 	Group string
 
 	// These are for Single, Rolling and Range to set.
@@ -256,7 +257,7 @@ func (w *Writer) Status() outputs.Status {
 	}
 	s.Busy = len(w.backlog.parts) >= busyParts && w.spec.Disk.Root != "" && w.failure == nil
 	if w.spec.MaxBacklog > 0 {
-		s.Full = w.backlog.bytes >= w.spec.MaxBacklog || len(w.backlog.parts) >= MaxBacklogParts
+		s.Full = w.backlog.bytes >= w.spec.MaxBacklog || len(w.backlog.parts) >= maxBacklogParts
 	}
 	return s
 }

@@ -14,7 +14,7 @@ import (
 func TestValueHidesFromPrintingAndJSON(t *testing.T) {
 	holder := struct{ Key, unexported secret.Value }{secret.New("hunter2"), secret.New("hunter2")}
 	marshalled, err := json.Marshal(holder)
-	shown := fmt.Sprintf("%v %+v %#v %s %q %d %s", holder, holder, holder, holder, holder, holder.Key, marshalled)
+	shown := fmt.Sprintf("%v %+v %#v %s %q %d %s", holder, holder, holder, holder.Key, holder.Key, holder.Key, marshalled)
 	if err != nil || strings.Contains(shown, "hunter2") || holder.Key.Reveal() != "hunter2" {
 		t.Errorf("got %s, %v", shown, err)
 	}

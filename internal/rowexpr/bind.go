@@ -173,7 +173,10 @@ func headerName(from, index node) node {
 	if name, ok := constantText(index); ok {
 		return literal(cty.StringVal(strings.ToLower(name)), at)
 	}
-	return &hclsyntax.FunctionCallExpr{Name: "lower", Args: []node{index}, NameRange: at, OpenParenRange: at, CloseParenRange: at}
+	call := func(name string, args ...node) node {
+		return &hclsyntax.FunctionCallExpr{Name: name, Args: args, NameRange: at, OpenParenRange: at, CloseParenRange: at}
+	}
+	return call("try", call("lower", index), index) // a null has no case
 }
 
 // isData reports whether the shape of a bound node's value is up to the row.

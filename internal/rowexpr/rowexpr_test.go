@@ -36,6 +36,7 @@ func TestAMissingFieldIsNullAtAnyDepth(t *testing.T) {
 		`source.headers["User-Agent"]`:                  `"curl"`,
 		`lookup(source.headers, "User-Agent", "none")`:  `"curl"`,
 		`[for h in ["User-Agent"] : source.headers[h]]`: `["curl"]`,
+		`source.headers[row.nope]`:                      `null`,
 		`contains(var.levels, row.nope)`:                `false`,
 		`source.headers.nope`:                           `null`,
 	})

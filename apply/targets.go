@@ -5,7 +5,8 @@ import (
 	"fmt"
 
 	"kayak/internal/sandbox"
-	"kayak/outputs/s3"
+	"kayak/outputs"
+	"kayak/outputs/buckets"
 	"kayak/schema"
 )
 
@@ -13,8 +14,8 @@ import (
 // settings alone keeps the same *target.
 type target struct {
 	connection schema.Connection
-	root       string     // of a file connection: absolute
-	bucket     *s3.Bucket // of an s3 connection
+	root       string         // of a file connection: absolute
+	bucket     outputs.Bucket // of an s3 connection
 }
 
 // targets holds them by the address of their connection.
@@ -43,8 +44,8 @@ func newTarget(ctx context.Context, c schema.Connection) (t *target, err error) 
 	switch c := c.(type) {
 	case *schema.FileConnection:
 		t.root, err = sandbox.Resolve(c.Root)
-	case *schema.S3Connection:
-		t.bucket, err = s3.New(ctx, c)
+	case schema.Bucket:
+		t.bucket, err = buckets.Open(ctx, c)
 	}
 	return t, err
 }

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"kayak/internal/state"
-	"kayak/outputs/s3"
+	"kayak/outputs"
+	"kayak/outputs/buckets"
 	"kayak/schema"
 )
 
@@ -42,7 +43,7 @@ func (s *stores) result(out schema.Output) probed {
 
 // store is a bucket and a key to it, whichever connections declare them.
 type store struct {
-	open  func() (*s3.Bucket, error)
+	open  func() (outputs.Bucket, error)
 	turns chan struct{}
 	// silence is the error of the first probe to go unanswered. Those still in
 	// line share it, so that a dead store costs one deadline.
@@ -51,7 +52,7 @@ type store struct {
 
 // target is a prefix in a store, whichever outputs write to it.
 type target struct {
-	conn    *schema.S3Connection
+	conn    schema.Bucket
 	dir     string
 	outputs []schema.Output
 	fresh   bool // one of their pipelines has no checkpoint
@@ -68,7 +69,7 @@ func (p *planner) probeStores(ctx context.Context) *stores {
 		id := accessHash(p.key, t.conn, "")
 		if opened[id] == nil {
 			opened[id] = &store{
-				open:  sync.OnceValues(func() (*s3.Bucket, error) { return s3.New(ctx, t.conn) }),
+				open:  sync.OnceValues(func() (outputs.Bucket, error) { return buckets.Open(ctx, t.conn) }),
 				turns: make(chan struct{}, probesAtOnce),
 			}
 		}
@@ -111,7 +112,7 @@ func (p *planner) targets() map[string]*target {
 	for _, pl := range p.checked {
 		for _, out := range pl.Outputs {
 			declared, _ := out.Target()
-			conn, ok := declared.(*schema.S3Connection)
+			conn, ok := declared.(schema.Bucket)
 			if !ok {
 				continue
 			}
@@ -141,16 +142,16 @@ func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
 	} else if err == nil {
 		err = bucket.With(state.Storage(schema.StorageOf(t.outputs[0]))).Probe(ctx, t.dir)
 	}
-	down := errors.Is(err, s3.ErrUnreachable)
+	down := errors.Is(err, outputs.ErrUnreachable)
 	if down {
 		s.silence.CompareAndSwap(nil, &err)
 	}
 	switch {
 	case down && mayBeDown:
-		return probed{verdict: verdict{Unverified, fmt.Sprintf("%s: %v. Parts will wait in the state directory until it answers", t.conn.Address(), err), "Store cannot be reached"}}
+		return probed{verdict: verdict{Unverified, fmt.Sprintf("%s: %v. Parts will wait in the state directory until it answers", t.conn.Header().Address(), err), "Store cannot be reached"}}
 	case down:
-		return probed{verdict: failed("Store cannot be reached", fmt.Errorf("%s: %w", t.conn.Address(), err))}
-	case errors.Is(err, s3.ErrUnverified):
+		return probed{verdict: failed("Store cannot be reached", fmt.Errorf("%s: %w", t.conn.Header().Address(), err))}
+	case errors.Is(err, outputs.ErrUnverified):
 		return probed{verdict: unverified(err.Error())}
 	case err != nil:
 		return probed{verdict: failed("Cannot write to the bucket", fmt.Errorf("%s: %w", t, err))}
@@ -163,4 +164,4 @@ func (s *store) probe(ctx context.Context, t *target, mayBeDown bool) probed {
 	return result
 }
 
-func (t *target) String() string { return "s3://" + t.conn.Bucket + "/" + t.dir }
+func (t *target) String() string { return t.conn.URL() + "/" + t.dir }

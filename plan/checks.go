@@ -87,8 +87,8 @@ func (p *planner) listChecks(stores *stores, clusters func(*schema.KafkaInput) v
 			switch conn, _ := out.Target(); conn := conn.(type) {
 			case *schema.FileConnection:
 				checks = append(checks, check{address, "path", pathAt(out), func() verdict { return disk.output(conn, out) }})
-			case *schema.S3Connection:
-				checks = append(checks, check{address, "credential", conn.Range, func() verdict { return stores.result(out).verdict }})
+			case schema.Bucket:
+				checks = append(checks, check{address, "credential", conn.Header().Range, func() verdict { return stores.result(out).verdict }})
 			}
 		}
 	}

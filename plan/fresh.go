@@ -29,10 +29,8 @@ func (p *planner) warnOfFreshState(places []*place, stores *stores) {
 		if again == 0 {
 			continue
 		}
-		hasRows := false
+		hasRows := hasPrefix(pl.output) && stores.result(pl.output).hasParts
 		switch pl.output.(type) {
-		case *schema.S3Output:
-			hasRows = stores.result(pl.output).hasParts
 		case *schema.FileOutput:
 			hasRows = filled.get(pl.path, func() bool { return hasParts(pl.path) })
 		case *schema.RollingFileOutput:

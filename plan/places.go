@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -35,7 +34,7 @@ func (pl *place) String() string {
 	if conn, ok := conn.(*schema.FileConnection); ok {
 		return filepath.Join(conn.Root, to)
 	}
-	return "s3://" + conn.(*schema.S3Connection).Bucket + pl.path
+	return conn.(schema.Bucket).URL() + pl.path
 }
 
 // places returns those of all outputs, in the order declared.
@@ -53,12 +52,8 @@ func locate(out schema.Output, resolve func(string) string) (s spot) {
 	switch conn, to := out.Target(); conn := conn.(type) {
 	case *schema.FileConnection:
 		s.path = resolve(conn.Root + "/" + to)
-	case *schema.S3Connection:
-		s = spot{strings.TrimRight(conn.Endpoint, "/") + "/" + conn.Bucket, path.Join("/", to)}
-		if !conn.Known("endpoint") || !conn.Known("bucket") {
-			// Whatever the bucket is, one connection has only one.
-			s.bucket = conn.Address()
-		}
+	case schema.Bucket:
+		s = spot{conn.Identity(), path.Join("/", to)}
 	}
 	return s
 }
@@ -74,10 +69,17 @@ func outputDir(out schema.Output) string {
 
 // pathAt returns where an output's path or prefix is written.
 func pathAt(out schema.Output) hcl.Range {
-	if out, ok := out.(*schema.S3Output); ok {
-		return out.At("prefix")
+	if hasPrefix(out) {
+		return out.Header().At("prefix")
 	}
 	return out.Header().At("path")
+}
+
+// hasPrefix reports whether out writes parts to a bucket.
+func hasPrefix(out schema.Output) bool {
+	conn, _ := out.Target()
+	_, inBucket := conn.(schema.Bucket)
+	return inBucket && !isFixed(out)
 }
 
 // refuseCollisions refuses each fixed file whose name another output needs.

@@ -63,7 +63,7 @@ func (p *planner) accumulating(pipeline *block) (places []string) {
 	for _, b := range pipeline.Blocks {
 		switch {
 		case b.Place == "" || b.Kind == "single_file":
-		case b.Kind != "s3":
+		case b.Kind == "file" || b.Kind == "rolling_file":
 			places = append(places, p.realPath(b.Place))
 		case p.plan.touches(b.Connection):
 			places = append(places, b.Place)

@@ -112,14 +112,14 @@ func (s snapshotter) output(out schema.Output) block {
 	conn, _ := out.Target()
 	at := locate(out, s.wd.path)
 	b.Connection, b.Place = conn.Header().Address(), at.path
-	if conn, ok := conn.(*schema.S3Connection); ok {
+	if conn, ok := conn.(schema.Bucket); ok {
 		b.Place, b.Access = s.key.Hash(at.bucket, at.path), outputHash(s.key, conn, out)
 	}
 	return b
 }
 
 // outputHash is the same for outputs that one probe answers for.
-func outputHash(key state.Key, conn *schema.S3Connection, out schema.Output) string {
+func outputHash(key state.Key, conn schema.Bucket, out schema.Output) string {
 	storage := schema.StorageOf(out)
 	return accessHash(key, conn, outputDir(out), storage.Class, storage.Encryption, storage.KMSKeyID)
 }

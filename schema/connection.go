@@ -1,6 +1,10 @@
 package schema
 
-import "kayak/internal/secret"
+import (
+	"strings"
+
+	"kayak/internal/secret"
+)
 
 // Connection is a Store or a *KafkaConnection.
 type Connection interface {
@@ -8,10 +12,19 @@ type Connection interface {
 	isConnection()
 }
 
-// Store is a connection that outputs write to: a *FileConnection or an *S3Connection.
+// Store is a connection that outputs write to: a *FileConnection or a Bucket.
 type Store interface {
 	Connection
 	isStore()
+}
+
+// Bucket is a Store across a network.
+type Bucket interface {
+	Store
+	// URL is how people write the bucket, with no slash at its end.
+	URL() string
+	// Identity is the same for connections that are known to reach one bucket.
+	Identity() string
 }
 
 // FileConnection is a directory that outputs may write under.
@@ -34,6 +47,17 @@ type S3Connection struct {
 	RoleARN         string       `hcl:"role_arn" sensitive:"allowed" help:"A role to assume with those credentials."`
 	ExternalID      secret.Value `hcl:"external_id" help:"The external id that the role asks for."`
 	TLSCA           secret.Value `hcl:"tls_ca" help:"Certificate authorities in PEM, usually file(\"...\"). Left out, they are the system's."`
+}
+
+// URL implements Bucket.
+func (c *S3Connection) URL() string { return "s3://" + c.Bucket }
+
+// Identity implements Bucket.
+func (c *S3Connection) Identity() string {
+	if !c.Known("endpoint") || !c.Known("bucket") {
+		return c.Address() // whatever the bucket is, one connection has only one
+	}
+	return strings.TrimRight(c.Endpoint, "/") + "/" + c.Bucket
 }
 
 func (*FileConnection) isConnection() {}

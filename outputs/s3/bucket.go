@@ -19,7 +19,7 @@ import (
 	"kayak/schema"
 )
 
-// Bucket is an outputs.Destination. It is safe for concurrent use.
+// Bucket is an outputs.Bucket.
 type Bucket struct {
 	name      string
 	client    *s3.Client
@@ -61,7 +61,7 @@ func New(ctx context.Context, c *schema.S3Connection) (*Bucket, error) {
 	return b, nil
 }
 
-// Close drops the idle connections. Calls under way are not disturbed.
+// Close implements outputs.Bucket.
 func (b *Bucket) Close() { b.transport.CloseIdleConnections() }
 
 // retryer rides out a blip, and leaves outages to the caller. It has no quota,

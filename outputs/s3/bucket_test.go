@@ -14,6 +14,7 @@ import (
 	"kayak/internal/s3test"
 	"kayak/internal/secret"
 	"kayak/internal/testkit"
+	"kayak/outputs"
 	"kayak/schema"
 )
 
@@ -120,7 +121,7 @@ func TestCertificatesAreChecked(t *testing.T) {
 	testkit.Must(t, open(t, c).Probe(t.Context(), ""))
 
 	server.Close()
-	wantKind(t, open(t, c).Probe(t.Context(), ""), ErrUnreachable, "connection was refused")
+	wantKind(t, open(t, c).Probe(t.Context(), ""), outputs.ErrUnreachable, "connection was refused")
 }
 
 func TestRedirectsAreNotFollowed(t *testing.T) {

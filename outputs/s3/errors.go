@@ -12,26 +12,20 @@ import (
 	"strings"
 	"syscall"
 
+	"kayak/outputs"
+
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-)
-
-// An error from the store that wraps neither of these is a refusal.
-var (
-	// ErrUnverified marks an answer that proves nothing.
-	ErrUnverified = errors.New("the store's answer proves nothing")
-	// ErrUnreachable marks no answer, or one that says that the store is down.
-	ErrUnreachable = errors.New("the store cannot be reached")
 )
 
 const noAnswer = "the store did not answer in time; check endpoint and the network"
 
 // errNotS3 is for the likes of a web server, which says yes to anything.
-var errNotS3 = &failure{ErrUnverified, "the answer is not that of an S3 store; check endpoint"}
+var errNotS3 = &failure{outputs.ErrUnverified, "the answer is not that of an S3 store; check endpoint"}
 
 // failure is an error as users see it.
 type failure struct {
-	kind error // ErrUnverified, ErrUnreachable, or nil for a refusal
+	kind error // outputs.ErrUnverified, outputs.ErrUnreachable, or nil for a refusal
 	text string
 }
 
@@ -61,7 +55,7 @@ func answerIn(err error) (a answer) {
 // the permission, such as s3:PutObject.
 func (b *Bucket) explain(ctx context.Context, err error, permission string) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &failure{errors.Join(ErrUnreachable, ctx.Err()), noAnswer}
+		return &failure{errors.Join(outputs.ErrUnreachable, ctx.Err()), noAnswer}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -79,12 +73,12 @@ func (b *Bucket) explain(ctx context.Context, err error, permission string) erro
 	said := b.quote(fmt.Sprintf("%d %s", a.status, a.code))
 	switch a.status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return &failure{ErrUnreachable, "the store is down or overloaded: it answered " + said}
+		return &failure{outputs.ErrUnreachable, "the store is down or overloaded: it answered " + said}
 	}
 	if a.message != "" && a.message != http.StatusText(a.status) {
 		said += ": " + b.quote(a.message)
 	}
-	return &failure{ErrUnverified, "the store answered " + said}
+	return &failure{outputs.ErrUnverified, "the store answered " + said}
 }
 
 // refusal words an answer that will stand until somebody acts, or returns "".
@@ -126,19 +120,19 @@ func (b *Bucket) explainSilence(err error, a answer) error {
 		return &failure{text: "the store does not speak TLS; check endpoint, or use http:// with allow_http = true"}
 	}
 	if e, ok := errors.AsType[*net.DNSError](err); ok {
-		return &failure{ErrUnreachable, fmt.Sprintf("cannot find the host %s: %s; check endpoint and region", e.Name, e.Err)}
+		return &failure{outputs.ErrUnreachable, fmt.Sprintf("cannot find the host %s: %s; check endpoint and region", e.Name, e.Err)}
 	}
 	if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() {
-		return &failure{ErrUnreachable, noAnswer}
+		return &failure{outputs.ErrUnreachable, noAnswer}
 	}
 	_, sent := errors.AsType[*smithyhttp.RequestSendError](err)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return &failure{ErrUnreachable, "the connection was refused; check endpoint, and that the store is running"}
+		return &failure{outputs.ErrUnreachable, "the connection was refused; check endpoint, and that the store is running"}
 	case broke(err):
-		return &failure{ErrUnreachable, "the connection to the store broke before it answered"}
+		return &failure{outputs.ErrUnreachable, "the connection to the store broke before it answered"}
 	case sent:
-		return &failure{ErrUnreachable, "cannot reach the store: " + b.quote(innermost(err).Error())}
+		return &failure{outputs.ErrUnreachable, "cannot reach the store: " + b.quote(innermost(err).Error())}
 	case a.status != 0:
 		return errNotS3
 	}

@@ -11,6 +11,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"kayak/internal/secret"
+	"kayak/outputs"
 )
 
 // keySource provides credentials, and keeps them out of errors.
@@ -33,7 +34,7 @@ func (s *keySource) Retrieve(ctx context.Context) (aws.Credentials, error) {
 		return keys, &failure{text: "no credentials found; set access_key_id and secret_access_key, or set up the AWS default credential chain"}
 	}
 	if _, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
-		return keys, &failure{ErrUnreachable, "the service that issues the AWS credentials does not answer"}
+		return keys, &failure{outputs.ErrUnreachable, "the service that issues the AWS credentials does not answer"}
 	}
 	text, advice := "the AWS default credential chain failed", "check the profile, role or login that it uses"
 	if s.hasRole {

@@ -8,13 +8,14 @@ import (
 	"net/http"
 	"strings"
 
+	"kayak/outputs"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
-// Probe returns nil if the bucket exists and the key may write under dir. It
-// never writes: it sends a request that a store checks like a write, and then
-// has to refuse. An error wraps ErrUnverified or ErrUnreachable, or is a refusal.
+// Probe implements outputs.Bucket. It sends a request that a store checks like
+// a write, and then has to refuse.
 func (b *Bucket) Probe(ctx context.Context, dir string) error {
 	send, passed := b.putPieceOfNothing, "NoSuchUpload"
 	if b.checksDigests() {
@@ -65,7 +66,7 @@ func (b *Bucket) CanReadBack(ctx context.Context, dir string) (bool, error) {
 	}
 	// A store can deny everything for a while. The key is put-only if reads are
 	// denied both before and after a write that is not.
-	if err := b.Probe(ctx, dir); err != nil && !errors.Is(err, ErrUnverified) {
+	if err := b.Probe(ctx, dir); err != nil && !errors.Is(err, outputs.ErrUnverified) {
 		return false, err
 	}
 	return b.mayRead(ctx, dir)
@@ -86,7 +87,7 @@ func (b *Bucket) mayRead(ctx context.Context, dir string) (bool, error) {
 	return false, b.explain(ctx, err, "s3:GetObject")
 }
 
-// HasParts reports whether any object lies under dir.
+// HasParts implements outputs.Bucket.
 func (b *Bucket) HasParts(ctx context.Context, dir string) (bool, error) {
 	prefix := key(dir, "")
 	// Starting after the prefix skips the empty object that a console makes for a folder.

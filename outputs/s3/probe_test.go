@@ -15,6 +15,7 @@ import (
 	"kayak/internal/s3test"
 	"kayak/internal/secret"
 	"kayak/internal/testkit"
+	"kayak/outputs"
 	"kayak/schema"
 )
 
@@ -28,7 +29,7 @@ func TestProbe(t *testing.T) {
 
 func wantRefusal(t *testing.T, err error, text string) {
 	t.Helper()
-	if wantError(t, err, text); errors.Is(err, ErrUnverified) || errors.Is(err, ErrUnreachable) {
+	if wantError(t, err, text); errors.Is(err, outputs.ErrUnverified) || errors.Is(err, outputs.ErrUnreachable) {
 		t.Errorf("%q is not a refusal", err)
 	}
 }
@@ -147,14 +148,14 @@ func TestAnswersAreSortedByWhatTheyProve(t *testing.T) {
 		kind  error
 		want  string
 	}{
-		{s3test.Answer(500, "InternalError"), ErrUnverified, "500 InternalError"},
-		{s3test.Answer(501, "NotImplemented"), ErrUnverified, "501 NotImplemented"},
-		{reply(200, "welcome"), ErrUnverified, "not that of an S3 store"},
-		{reply(404, "<html>no such page"), ErrUnverified, "404"},
-		{reply(400, "<Error><Code>Odd</Code><Message>"+key.ID+"\n"+key.Secret+"</Message></Error>"), ErrUnverified, "Odd: (sensitive value) (sensitive value)"},
-		{s3test.Answer(503, "SlowDown"), ErrUnreachable, "down or overloaded"},
-		{reply(502, "<html><hr>bad gateway</html>"), ErrUnreachable, "down or overloaded"},
-		{s3test.DropReply(), ErrUnreachable, "broke before it answered"},
+		{s3test.Answer(500, "InternalError"), outputs.ErrUnverified, "500 InternalError"},
+		{s3test.Answer(501, "NotImplemented"), outputs.ErrUnverified, "501 NotImplemented"},
+		{reply(200, "welcome"), outputs.ErrUnverified, "not that of an S3 store"},
+		{reply(404, "<html>no such page"), outputs.ErrUnverified, "404"},
+		{reply(400, "<Error><Code>Odd</Code><Message>"+key.ID+"\n"+key.Secret+"</Message></Error>"), outputs.ErrUnverified, "Odd: (sensitive value) (sensitive value)"},
+		{s3test.Answer(503, "SlowDown"), outputs.ErrUnreachable, "down or overloaded"},
+		{reply(502, "<html><hr>bad gateway</html>"), outputs.ErrUnreachable, "down or overloaded"},
+		{s3test.DropReply(), outputs.ErrUnreachable, "broke before it answered"},
 		{reply(403, "<html><hr>forbidden</html>"), nil, "access is denied"},
 		{s3test.Answer(400, "ExpiredToken"), nil, "renew them"},
 		{reply(301, "<Error><Code>PermanentRedirect</Code></Error>"), nil, `set region = "eu-north-1"`},

@@ -5,10 +5,11 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"kayak/internal/state"
+	"kayak/outputs"
 )
 
-// With returns the same bucket, for objects that are to be kept in that way.
-func (b *Bucket) With(storage state.Storage) *Bucket {
+// With implements outputs.Bucket.
+func (b *Bucket) With(storage state.Storage) outputs.Bucket {
 	with := *b
 	with.storage = storage
 	return &with

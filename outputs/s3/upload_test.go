@@ -32,7 +32,7 @@ func TestAStoreThatIgnoresTheConditionKeepsOthersObjects(t *testing.T) {
 	b := open(t, s.Connection())
 
 	heal := s.Inject(s3test.Answer(http.StatusServiceUnavailable, "SlowDown").On(s3test.HeadObject))
-	wantKind(t, b.Publish(t.Context(), o), ErrUnreachable, "down or overloaded")
+	wantKind(t, b.Publish(t.Context(), o), outputs.ErrUnreachable, "down or overloaded")
 	heal()
 	if err := b.Publish(t.Context(), o); !errors.Is(err, outputs.ErrNameTaken) {
 		t.Errorf("got %v, want ErrNameTaken", err)
@@ -50,7 +50,7 @@ func TestAWebServersYesIsNotSuccess(t *testing.T) {
 	for _, content := range [][]byte{small, large} {
 		o := object("logs", content)
 		o.Unique = true
-		wantKind(t, open(t, s.Connection()).Publish(t.Context(), o), ErrUnverified, "not that of an S3 store")
+		wantKind(t, open(t, s.Connection()).Publish(t.Context(), o), outputs.ErrUnverified, "not that of an S3 store")
 	}
 }
 
@@ -164,7 +164,7 @@ func TestASilentStoreTimesOut(t *testing.T) {
 			s.Inject(fault)
 			b := open(t, s.Connection())
 			watchForStalls(b.transport, 50*time.Millisecond)
-			wantKind(t, b.Publish(t.Context(), o), ErrUnreachable, noAnswer)
+			wantKind(t, b.Publish(t.Context(), o), outputs.ErrUnreachable, noAnswer)
 		})
 	}
 }
@@ -176,7 +176,7 @@ func TestADeadlineMeansUnreachable(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	err := open(t, s.Connection()).Probe(ctx, "logs")
-	wantKind(t, err, ErrUnreachable, noAnswer)
+	wantKind(t, err, outputs.ErrUnreachable, noAnswer)
 	wantKind(t, err, context.DeadlineExceeded, noAnswer)
 }
 

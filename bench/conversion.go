@@ -16,10 +16,12 @@ type conversion struct {
 	unit unit // MB/s of input, if left out
 
 	// What kayak's declarations add, as HCL.
-	reading string // settings of the input
+	input   string // in place of the file "in" as ndjson
+	output  string // in place of parts in a directory
 	steps   string // blocks between input and output
 	writing string // settings of the output
 
+	piped  bool   // the input is each program's standard input
 	keeps  string // if set, only the rows that contain this text are due in the output
 	memory int64  // the goal for kayak's peak
 	peers  []peer
@@ -45,8 +47,8 @@ func (c conversion) job() job {
 
 func (c conversion) withKayak(t *trial) (sample, error) {
 	return c.measure(t, func(t *trial) (*process, error) {
-		input := fromFile("in", format{name: c.from.as}.settings(), c.reading)
-		if err := t.declare(block(`pipeline "rows"`, input, c.steps, toDisk("rows", c.to.settings(), c.writing))); err != nil {
+		input, output := cmp.Or(c.input, fromFile("in")), cmp.Or(c.output, toDisk("rows", c.to.settings(), c.writing))
+		if err := t.declare(block(`pipeline "rows"`, input, c.steps, output)); err != nil {
 			return nil, err
 		}
 		return t.finish(kayak, kayakArgs("apply", "--once")...)
@@ -64,6 +66,14 @@ func (c conversion) measure(t *trial, run func(*trial) (*process, error)) (sampl
 	}
 	if err := t.warmMemory(size); err != nil {
 		return sample{}, err
+	}
+	if c.piped {
+		f, err := os.Open(t.path("in"))
+		if err != nil {
+			return sample{}, err
+		}
+		defer f.Close()
+		t.stdin = f
 	}
 	p, err := run(t)
 	if err != nil {

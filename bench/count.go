@@ -39,8 +39,10 @@ type file struct {
 }
 
 // files returns those under a directory of the trial, as far as it exists.
-func (t *trial) files(dir string) (found []file) {
-	_ = filepath.Walk(t.path(dir), func(path string, info fs.FileInfo, err error) error {
+func (t *trial) files(dir string) []file { return filesAt(t.path(dir)) }
+
+func filesAt(root string) (found []file) {
+	_ = filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() && !strings.HasPrefix(info.Name(), ".") {
 			found = append(found, file{path, info})
 		}

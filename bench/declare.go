@@ -24,6 +24,19 @@ func toDisk(dir string, settings ...string) string {
 	return block(`output "file" "out"`, "connection = connection.file.out", fmt.Sprintf("path = %q", dir), strings.Join(settings, "\n"))
 }
 
+// toName declares an output of that kind to one file in "out".
+func toName(kind string) string {
+	return block(fmt.Sprintf(`output %q "out"`, kind), "connection = connection.file.out", `path = "rows"`)
+}
+
+// everyRows declares parts of n rows, or nothing for 0.
+func everyRows(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return block("rotate", fmt.Sprint("max_rows = ", n))
+}
+
 func fromFile(path string, settings ...string) string {
 	return block(`input "file" "in"`, fmt.Sprintf("path = %q", path), strings.Join(settings, "\n"))
 }

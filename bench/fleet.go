@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -92,43 +90,4 @@ func idling(name string, pipelines int, percent float64, memory int64) job {
 		return s, err
 	}
 	return job{name: name, unit: unit{symbol: "% of a core", cost: true}, atMost: percent, memory: memory, entrants: []entrant{{program: kayak, run: run}}}
-}
-
-// planning is the job of planning new pipelines, or as many resources. Each has
-// its own block, which OpenTofu plans faster than a for_each.
-func planning(name string, pipelines int, lead float64) job {
-	withKayak := func(t *trial) (sample, error) {
-		n := t.scaled(pipelines)
-		blocks, err := t.fleet(n)
-		if err != nil {
-			return sample{}, err
-		}
-		if err := t.declare(blocks...); err != nil {
-			return sample{}, err
-		}
-		return t.plan(n+1, kayak, kayakArgs("plan")...) // the connection counts too
-	}
-	withOpenTofu := func(t *trial) (sample, error) {
-		n := t.scaled(pipelines)
-		var blocks []string
-		for i := range n {
-			blocks = append(blocks, block(fmt.Sprintf(`resource "terraform_data" "p%d"`, i), fmt.Sprintf(`input = "%d"`, i)))
-		}
-		if err := t.write("main.tf", strings.Join(blocks, "")); err != nil {
-			return sample{}, err
-		}
-		return t.plan(n, openTofu, "plan", "-no-color")
-	}
-	return job{name: name, unit: milliseconds, entrants: []entrant{{program: kayak, run: withKayak}, {program: openTofu, lead: lead, run: withOpenTofu}}}
-}
-
-func (t *trial) plan(additions int, with program, args ...string) (sample, error) {
-	p, err := t.finish(with, args...)
-	if err != nil {
-		return sample{}, err
-	}
-	if !bytes.Contains(p.output.Bytes(), fmt.Appendf(nil, "Plan: %d to add,", additions)) {
-		return sample{}, p.failure(fmt.Sprintf("the plan does not add %d", additions))
-	}
-	return sample{value: millis(p.took), usage: p.usage}, nil
 }

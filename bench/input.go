@@ -14,13 +14,21 @@ import (
 type input struct {
 	name  string
 	shape rowgen.Shape
-	rows  int    // in the full run
-	as    string // the format, if not ndjson. kayak converts the rows to it beforehand.
+	rows  int // in the full run
+	// kayak converts the rows beforehand if these are set.
+	as      format
+	perFile int // rows; the input is then a directory
 }
 
 // in returns the same rows in another format.
-func (in input) in(format string) input {
-	in.as = format
+func (in input) in(f format) input {
+	in.as = f
+	return in
+}
+
+// split returns the same rows in many files.
+func (in input) split(perFile int) input {
+	in.perFile = perFile
 	return in
 }
 
@@ -30,24 +38,20 @@ func (t *trial) link(in input) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0, err
+	for _, f := range filesAt(path) {
+		size += f.Size()
 	}
-	return info.Size(), os.Symlink(path, t.path("in"))
+	return size, os.Symlink(path, t.path("in"))
 }
 
 // generate returns the path of an input, which it writes unless it is there.
 func (t *trial) generate(in input) (string, error) {
-	if in.as == "text" {
-		in.as = "" // the same lines, not parsed
-	}
 	rows := t.scaled(in.rows)
-	path := filepath.Join(t.inputs, fmt.Sprintf("%s-%d%s", in.name, rows, in.as))
+	path := filepath.Join(t.inputs, fmt.Sprintf("%s-%d%s%s%.0d", in.name, rows, in.as.name, in.as.compression, in.perFile))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if in.as != "" {
+	if in.as != (format{}) || in.perFile > 0 {
 		return path, t.try(t.ctx, func(t *trial) error { return t.convert(in, path) })
 	}
 	f, err := os.Create(path + ".new")
@@ -61,9 +65,12 @@ func (t *trial) generate(in input) (string, error) {
 }
 
 func (t *trial) convert(in input, path string) error {
-	c := conversion{from: in.in(""), to: format{name: in.as}}
+	c := conversion{from: in.in(format{}).split(0), to: in.as, writing: everyRows(in.perFile)}
 	if _, err := c.withKayak(t); err != nil {
 		return err
+	}
+	if in.perFile > 0 {
+		return os.Rename(t.path("out/rows"), path)
 	}
 	return os.Rename(t.files("out")[0].path, path)
 }
@@ -73,7 +80,7 @@ func (t *trial) rowsWith(in input, text string) (n int, err error) {
 	if text == "" {
 		return t.scaled(in.rows), nil
 	}
-	path, err := t.generate(in.in(""))
+	path, err := t.generate(in.in(format{}))
 	if err != nil {
 		return 0, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -146,6 +147,7 @@ type trial struct {
 	*bench
 	ctx     context.Context
 	dir     string
+	stdin   io.Reader // of its programs
 	started []*process
 }
 

@@ -11,6 +11,9 @@ var (
 	wide    = input{name: "wide", shape: rowgen.Wide, rows: 50_000}
 	deep    = input{name: "deep", shape: rowgen.Deep, rows: 500_000}
 	escaped = input{name: "escaped", shape: rowgen.Escaped, rows: 400_000}
+	access  = input{name: "access", shape: accessLine, rows: fullRows}
+	cri     = input{name: "cri", shape: criLine, rows: fullRows / 2}
+	docker  = input{name: "docker", shape: dockerLine, rows: fullRows / 2}
 )
 
 // Pieces of DuckDB's statements.
@@ -25,6 +28,26 @@ const (
 func jobs() (all []job) {
 	copying := func(overFluentBit float64) []peer {
 		return []peer{duck(2, wholeRows, asLines), fluent(overFluentBit, tailJSON, toJSONFile)}
+	}
+	reading := func(name string) string { return fromFile("in", format{name: name}.settings()) }
+	lines := func(name string, from input) conversion {
+		return conversion{
+			name: name, from: from, input: reading("text"), to: format{name: "text"},
+			peers: []peer{duck(2, textLines, asLines+`, delim e'\x01'`), fluent(2, tailLines, toTextFile)},
+		}
+	}
+	columns := func(name string, from input) conversion {
+		return conversion{name: name, from: from, to: format{"parquet", "snappy"}, peers: []peer{duck(2, typedRows, "format parquet, compression snappy")}}
+	}
+	container := func(name string, from input) conversion {
+		parsed := tailLines + "multiline.parser " + from.name + "\n"
+		return conversion{name: name, from: from, input: reading("container"), peers: []peer{fluent(2, parsed, toJSONFile)}}
+	}
+	inflating := func(compression string) conversion {
+		return conversion{
+			name: compression + " to ndjson", from: nested.in(format{compression: compression}),
+			peers: []peer{duck(2, "select json from read_ndjson_objects('in', compression = '"+compression+"')", asLines)},
+		}
 	}
 	for _, c := range []conversion{
 		{name: "ndjson, 330-byte rows", from: nested, memory: 64 * mib, peers: copying(10)},
@@ -53,24 +76,49 @@ func jobs() (all []job) {
 			name: "to CSV", from: nested, to: format{name: "csv"},
 			peers: []peer{duck(2, typedRows, "format csv")},
 		},
-		{
-			name: "to Parquet, snappy", from: nested, to: format{"parquet", "snappy"},
-			peers: []peer{duck(2, typedRows, "format parquet, compression snappy")},
-		},
+		columns("to Parquet, snappy", nested),
 		{
 			name: "to Parquet, zstd", from: nested, to: format{"parquet", "zstd"},
 			peers: []peer{duck(2, typedRows, "format parquet, compression zstd")},
 		},
+		columns("to Parquet, 50-byte rows", small),
+		columns("to Parquet, 20 KB rows", large),
+		columns("to Parquet, 200 columns", wide),
+		columns("to Parquet, 12 deep", deep),
+		columns("to Parquet, escapes", escaped),
+		lines("text to text, an access log", access),
+		lines("text to text, lines of JSON", nested),
+		container("CRI log to ndjson", cri),
+		container("Docker log to ndjson", docker),
+		inflating("gzip"),
+		inflating("zstd"),
 		{
-			name: "text to text", from: nested.in("text"), to: format{name: "text"},
-			peers: []peer{duck(2, textLines, asLines+`, delim e'\x01'`), fluent(2, tailLines, toTextFile)},
+			name: "JSON array to ndjson", from: nested.in(format{name: "json_array"}), input: reading("json"),
+			peers: []peer{duck(2, "select json from read_json_objects('in', format = 'array')", asLines)},
 		},
 		{
-			name: "CSV to Parquet", from: nested.in("csv"), to: format{"parquet", "snappy"},
+			name: "stdin to ndjson", from: nested, piped: true, input: block(`input "stdin" "in"`),
+			peers: []peer{duck(2, "select json from read_ndjson_objects('/dev/stdin')", asLines)},
+		},
+		{
+			name: "from 2,000 files", from: nested.split(500), input: fromFile("in/*"),
+			peers: []peer{duck(2, "select json from read_ndjson_objects('in/*')", asLines)},
+		},
+		{
+			name: "to 1,000 parts", from: nested, writing: everyRows(1000),
+			peers: []peer{duck(2, "select json, (json->>'id')::int // 1000 as part from read_ndjson_objects('in')", asLines+", partition_by part")},
+		},
+		{name: "to rolling_file", from: nested, output: toName("rolling_file"), peers: []peer{duck(2, wholeRows, asLines)}},
+		{
+			name: "to single_file", from: nested, input: fromFile("in", `read_strategy = "earliest"`), output: toName("single_file"),
+			peers: []peer{duck(2, wholeRows, asLines)},
+		},
+		{
+			name: "CSV to Parquet", from: nested.in(format{name: "csv"}), input: reading("csv"), to: format{"parquet", "snappy"},
 			peers: []peer{duck(1, "select * from read_csv('in', all_varchar = true)", "format parquet, compression snappy")},
 		},
 		{
-			name: "Parquet to ndjson", from: nested.in("parquet"),
+			name: "Parquet to ndjson", from: nested.in(format{name: "parquet"}), input: reading("parquet"),
 			peers: []peer{duck(1, "select * from read_parquet('in')", "format json")},
 		},
 		{
@@ -97,6 +145,9 @@ func jobs() (all []job) {
 		editing("edit to live, beside 1 pipeline", 1, 500),
 		editing("edit to live, beside 1,000 pipelines", 1000, 500),
 		planning("plan 1,000 pipelines", 1000, 4),
+		validating("validate 1,000 pipelines", 1000),
+		formatting("fmt 1,000 pipelines", 1000),
+		reporting("status of 1,000 pipelines", 1000),
 		idling("1,000 idle pipelines", 1000, 2, 200*mib),
 	)
 	return append(all, growthJobs()...)

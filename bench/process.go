@@ -44,7 +44,7 @@ type process struct {
 // start runs p in the trial's directory, with none of the user's settings or credentials.
 func (t *trial) start(p program, args ...string) (*process, error) {
 	r := &process{cmd: exec.CommandContext(t.ctx, t.find(p), args...), done: make(chan struct{})}
-	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr = t.dir, &r.output, &r.output
+	r.cmd.Dir, r.cmd.Stdin, r.cmd.Stdout, r.cmd.Stderr = t.dir, t.stdin, &r.output, &r.output
 	r.cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "AWS_EC2_METADATA_DISABLED=true", "MINIO_UPDATE=off", "MINIO_BROWSER=off",
 		"AWS_ACCESS_KEY_ID=" + storeKey, "AWS_SECRET_ACCESS_KEY=" + storeSecret,

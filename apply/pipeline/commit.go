@@ -19,11 +19,17 @@ const (
 	commitBytes = 8 << 20
 )
 
+// restPerEntry is the pause after a commit, for each cursor and part that it
+// recorded, so that saving a large checkpoint over and over does not take a
+// core. A sender that waits cuts it short.
+const restPerEntry = 20 * time.Microsecond
+
 // committer decides when to commit, and runs one commit at a time.
 type committer struct {
 	*Pipeline
 	running bool
 	result  chan error // of the running commit
+	rested  time.Time
 
 	// What has happened since the last commit began.
 	urgent  bool
@@ -49,7 +55,11 @@ func (c *committer) poll() time.Time {
 	if c.running || !c.urgent && c.oldest.IsZero() {
 		return time.Time{}
 	}
-	if due := c.oldest.Add(commitAfter); !c.urgent && time.Now().Before(due) {
+	due := c.rested
+	if !c.urgent {
+		due = c.oldest.Add(commitAfter)
+	}
+	if len(c.waiting) == 0 && time.Now().Before(due) {
 		return due
 	}
 	c.start()
@@ -60,11 +70,14 @@ func (c *committer) poll() time.Time {
 func (c *committer) start() {
 	shares := make([]outputs.Commit, len(c.writers))
 	records := make([]state.Output, len(c.writers))
+	entries := len(c.Checkpoint.Cursors.Files)
 	for i, w := range c.writers {
 		shares[i] = w.Prepare()
 		records[i] = shares[i].Record
+		entries += len(records[i].Open) + len(records[i].Closed)
 		c.report(shares[i].Gaps)
 	}
+	c.rested = time.Now().Add(min(time.Duration(entries)*restPerEntry, commitAfter))
 	c.Checkpoint.Outputs = records
 	snapshot, waiting := c.Checkpoint.Clone(), c.waiting
 	c.running, c.urgent, c.oldest, c.bytes, c.waiting = true, false, time.Time{}, 0, nil

@@ -42,7 +42,7 @@ func Resolve(path string) (string, error) {
 }
 
 // Frozen returns a sandbox that looks at each path only once, for judging many
-// outputs at one moment. It is not for opening them.
+// outputs at one moment. Open always looks afresh.
 func (s Sandbox) Frozen() Sandbox {
 	s.resolved = new(sync.Map)
 	return s

@@ -107,6 +107,7 @@ func (s Sandbox) dir(realRoot, dir string) (string, error) {
 // Open creates the directory that Dir names, if need be, and opens it so that
 // no link made later can lead out of it.
 func (s Sandbox) Open(root, dir string) (*os.Root, error) {
+	s = s.Frozen() // its paths have most of their directories in common
 	realData, realRoot, err := s.root(root)
 	if err != nil {
 		return nil, err

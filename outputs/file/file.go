@@ -122,6 +122,4 @@ func sameFile(dir *os.Root, a, b string) (bool, error) {
 }
 
 // Release implements outputs.Destination.
-func (d Destination) Release(o outputs.Object) error {
-	return d.In(o.Dir, func(dir *os.Root) error { return disk.IgnoreMissing(dir.Remove(d.WorkName(o.ID))) })
-}
+func (d Destination) Release(o outputs.Object) error { return d.Remove(o.Dir, o.ID) }

@@ -1,24 +1,23 @@
 package part
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"kayak/internal/disk"
 	"kayak/internal/state"
 	"kayak/outputs"
+	"kayak/outputs/file"
 )
 
-const (
-	// maxUnsynced bounds the handles of closed parts that wait for a commit.
-	maxUnsynced = 16
-	// maxSyncs bounds those of the directories that syncs under way hold.
-	maxSyncs = 8
-)
+// maxUnsynced bounds the handles of closed parts that wait for a commit.
+const maxUnsynced = 16
 
 // InPlaceError is a failure to write a live part that staging could avoid.
 type InPlaceError struct {
@@ -114,11 +113,15 @@ func (w *Writer) spareHandles() error {
 // share the work, and closes the files of the closed ones.
 func (w *Writer) sync(parts []snapshot) error {
 	var group errgroup.Group
-	group.SetLimit(maxSyncs)
+	group.SetLimit(file.MaxSyncs)
+	dirs := make(map[directory]func() error) // each is synced once, for all its new files
 	for _, s := range parts {
-		group.Go(func() error {
-			return w.blame(&s.Part, s.of.spool, s.of.spool.sync(w.locate(&s.Part), s.closed))
-		})
+		l := w.locate(&s.Part)
+		if dirs[l.directory] == nil {
+			dirs[l.directory] = sync.OnceValue(l.sync)
+		}
+		syncDir := dirs[l.directory]
+		group.Go(func() error { return w.blame(&s.Part, s.of.spool, s.of.spool.sync(l, syncDir, s.closed)) })
 	}
 	return group.Wait()
 }
@@ -158,15 +161,20 @@ func (w *Writer) link(p *state.Part) error {
 // release removes the work files of parts that a checkpoint no longer needs
 // them for. Any that remain are swept up when the pipeline next starts.
 func (w *Writer) release(parts []state.Part) {
+	var err error
+	ids := make(map[directory][]string)
 	for _, p := range parts {
-		l := w.locate(&p)
-		err := l.Release(outputs.Object{Dir: l.dir, ID: p.ID})
+		d := w.locate(&p).directory
+		ids[d] = append(ids[d], p.ID)
 		if !p.Live() && w.spec.Destination != nil {
-			err = errors.Join(err, w.spec.Destination.Release(object(&p)))
+			err = cmp.Or(err, w.spec.Destination.Release(object(&p)))
 		}
-		if err != nil {
-			w.env.Log.Warn("cannot remove a work file", "error", err)
-		}
+	}
+	for d, ids := range ids {
+		err = cmp.Or(err, d.Remove(d.dir, ids...))
+	}
+	if err != nil {
+		w.env.Log.Warn("cannot remove a work file", "error", err)
 	}
 }
 

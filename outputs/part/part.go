@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"kayak/internal/disk"
 	"kayak/internal/state"
 	"kayak/outputs"
 	"kayak/outputs/file"
@@ -72,15 +73,24 @@ func object(p *state.Part) outputs.Object {
 
 // location is where a part's rows are on disk.
 type location struct {
+	directory
+	name string
+}
+
+type directory struct {
 	file.Destination
-	dir, name string
+	dir string
+}
+
+func (d directory) sync() error {
+	return d.In(d.dir, func(dir *os.Root) error { return disk.SyncDir(dir, ".") })
 }
 
 func (w *Writer) locate(p *state.Part) location {
 	if !p.Live() {
-		return location{w.spec.Staging, "", w.spec.Staging.WorkName(p.ID)}
+		return location{directory{w.spec.Staging, ""}, w.spec.Staging.WorkName(p.ID)}
 	}
-	l := location{w.spec.Disk, p.Dir, w.spec.Disk.WorkName(p.ID)}
+	l := location{directory{w.spec.Disk, p.Dir}, w.spec.Disk.WorkName(p.ID)}
 	l.Root = p.Root
 	if p.Visible {
 		l.name = object(p).Name

@@ -11,6 +11,7 @@ import (
 	"kayak/internal/retry"
 	"kayak/internal/state"
 	"kayak/outputs"
+	"kayak/outputs/file"
 	"kayak/outputs/format"
 )
 
@@ -68,6 +69,9 @@ func (w *Writer) drain(ctx context.Context, failed func(error)) error {
 
 // attempt takes the oldest part one step on: to its name, or to its destination.
 func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
+	if w.linkRun(p) {
+		return nil
+	}
 	if p.Naming == state.Undecided {
 		readsBack, err := w.spec.Destination.CanReadBack(ctx, p.Dir)
 		if err == nil {
@@ -104,6 +108,36 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 	w.done = append(w.done, *p)
 	w.env.Changed()
 	return nil
+}
+
+// linkRun publishes together the live parts from first on that this writer has
+// synced and that lack only their names. It reports whether there were any.
+func (w *Writer) linkRun(first *state.Part) bool {
+	const longest = 256
+	var run []file.Work
+	w.mu.Lock()
+	for _, p := range w.backlog.parts[:min(len(w.backlog.parts), longest)] {
+		if !p.Live() || p.Visible || p.Rolling() || p.spool == nil || p.changed > w.backlog.saved || p.Root != first.Root || p.Dir != first.Dir {
+			break
+		}
+		run = append(run, file.Work{ID: p.ID, Name: object(&p.Part).Name, Size: p.Size})
+	}
+	w.mu.Unlock()
+	if len(run) == 0 {
+		return false
+	}
+	linked := w.locate(first).LinkAll(first.Dir, run)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for range linked {
+		p := w.backlog.parts[0].Part
+		w.published(p.Tally(), nil)
+		w.backlog.pop()
+		w.done = append(w.done, p)
+		w.env.Changed()
+	}
+	return linked > 0
 }
 
 // store publishes p, and returns the column types that encoding it inferred.

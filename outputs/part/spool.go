@@ -38,10 +38,10 @@ func (s *spool) append(data []byte) error {
 	return err
 }
 
-// sync makes the file durable, and checks that it is still at l. If it
-// is the last time, it closes the file. After a failure the file stays open,
-// so that abandon can reach it wherever it is.
-func (s *spool) sync(l location, last bool) error {
+// sync makes the file durable, and checks that it is still at l. The first time
+// it calls syncDir too, and the last time it closes the file. After a failure
+// the file stays open, so that abandon can reach it wherever it is.
+func (s *spool) sync(l location, syncDir func() error, last bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed || s.err != nil {
@@ -49,6 +49,9 @@ func (s *spool) sync(l location, last bool) error {
 	}
 	if s.err = disk.SyncData(s.file); s.err == nil {
 		s.err = s.check(l)
+	}
+	if s.err == nil && !s.listed {
+		s.listed, s.err = true, syncDir()
 	}
 	if s.err == nil && last {
 		s.closed, s.err = true, s.file.Close()
@@ -64,11 +67,9 @@ func (s *spool) check(l location) error {
 	switch found, err := os.Lstat(l.String()); {
 	case errors.Is(err, fs.ErrNotExist), err == nil && !os.SameFile(ours, found):
 		return ErrDisturbed
-	case err != nil, s.listed:
+	default:
 		return err
 	}
-	s.listed = true
-	return l.In(l.dir, func(dir *os.Root) error { return disk.SyncDir(dir, ".") })
 }
 
 // abandon cuts off what lies past size, and closes the file. The next writer

@@ -3,6 +3,7 @@ package batch
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"kayak/internal/jsonrow"
 )
@@ -45,6 +46,7 @@ func (b *Batch) nextOutline() *jsonrow.Outline {
 	if !b.Outline || n >= maxOutlines {
 		return nil
 	}
-	b.outlines = append(b.outlines[:n], jsonrow.Outline{})
+	b.outlines = slices.Grow(b.outlines[:n], 1)[:n+1]
+	b.outlines[n].Reset()
 	return &b.outlines[n]
 }

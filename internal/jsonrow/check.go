@@ -34,9 +34,14 @@ func CheckLine(data []byte) (int, error) {
 // Outline holds where the first values in a row's outermost object or array
 // end, which spares a later pass the walk over them.
 type Outline struct {
-	count int32
-	ends  [31]int32
+	// layout is the same for rows whose keys are, byte for byte. It is 0 if not known.
+	layout uint64
+	count  int32
+	ends   [29]int32
 }
+
+// Reset empties the outline.
+func (o *Outline) Reset() { o.layout, o.count = 0, 0 }
 
 func (o *Outline) add(end int) {
 	if uint(o.count) < uint(len(o.ends)) {

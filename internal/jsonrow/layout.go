@@ -1,11 +1,16 @@
 package jsonrow
 
-import "kayak/internal/word"
+import (
+	"sync/atomic"
+
+	"kayak/internal/word"
+)
 
 // Checker checks one row after another, and is quicker for those that are laid
 // out like an earlier one. Such a row is sound if the text between its plain
 // values is the same, and those values are sound. The zero Checker is ready.
 type Checker struct {
+	layout uint64 // the number of these seams
 	seams  []seam
 	text   []byte // that the seams refer to
 	credit int    // rises with each row that fits, and falls with each that does not
@@ -24,6 +29,8 @@ const (
 	fullCredit     = 16
 	usualPause     = 64
 )
+
+var layoutsLearnt atomic.Uint64
 
 // Line is CheckLine, and also fills in an empty outline unless it is nil.
 func (c *Checker) Line(data []byte, outline *Outline) (int, error) {
@@ -44,14 +51,16 @@ func (c *Checker) Value(data []byte) (int, error) {
 func (c *Checker) scan(data []byte, outline *Outline) (i int, reason string) {
 	if len(c.seams) > 0 {
 		if i, reason = scan(data, outline, c.seams); reason == "" || reason == moreFollows {
-			c.credit = min(c.credit+1, fullCredit)
+			if c.credit = min(c.credit+1, fullCredit); outline != nil {
+				outline.layout = c.layout
+			}
 			return i, reason
 		}
 		if c.credit--; c.credit < 0 {
 			c.seams, c.pause = c.seams[:0], usualPause
 		}
 		if outline != nil {
-			outline.count = 0
+			outline.Reset()
 		}
 	}
 	i, reason = scan(data, outline, nil)
@@ -66,6 +75,7 @@ func (c *Checker) learn(row []byte) {
 	if c.credit, c.pause = 1, usualPause; len(row) > maxLayoutBytes || row[0] != '{' {
 		return
 	}
+	c.layout = layoutsLearnt.Add(1)
 	c.text = append(append(c.text[:0], row...), "\n               "...) // so that a head can be read anywhere
 	var (
 		text        = c.text

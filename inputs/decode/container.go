@@ -10,11 +10,18 @@ import (
 
 var errNotContainer = errors.New("not a line of a CRI or Docker JSON log")
 
-// parseContainer reads one line of a container's log, and reports whether it
-// ends a line that the container wrote.
-func parseContainer(line []byte) (piece state.Pending, ended bool, err error) {
+// containerLog reads the lines of a container's log. The zero value is ready.
+type containerLog struct {
+	checker    jsonrow.Checker
+	fields     *jsonrow.Fields
+	line, text []byte
+}
+
+// parse reads one line, and reports whether it ends a line that the container
+// wrote. The piece is good until the next call.
+func (c *containerLog) parse(line []byte) (piece state.Pending, ended bool, err error) {
 	if line[0] == '{' {
-		return parseDocker(line)
+		return c.parseDocker(line)
 	}
 	// time stream tags text
 	space := []byte(" ")
@@ -28,34 +35,42 @@ func parseContainer(line []byte) (piece state.Pending, ended bool, err error) {
 	return piece, string(tag) == "F", nil
 }
 
-func parseDocker(line []byte) (piece state.Pending, ended bool, err error) {
-	line = append(line[:len(line):len(line)], '\n')
-	if _, err := jsonrow.CheckLine(line); err != nil {
+// The keys of a line of Docker's, by index.
+const (
+	dockerLog = iota
+	dockerStream
+	dockerTime
+	dockerAttrs
+)
+
+func (c *containerLog) parseDocker(line []byte) (piece state.Pending, ended bool, err error) {
+	var outline jsonrow.Outline
+	c.line = append(append(c.line[:0], line...), '\n')
+	if _, err := c.checker.Line(c.line, &outline); err != nil {
 		return piece, false, err
 	}
-	hasLog := false
-	for i, more := jsonrow.Next(line, 1); more; i, more = jsonrow.Next(line, i) {
-		key, begin := jsonrow.Key(line, i)
-		i = jsonrow.ValueEnd(line, begin)
-		switch value := line[begin:i]; {
-		case string(key) == `"attrs"`:
-			piece.Attrs = value
-		case value[0] != '"':
-		case string(key) == `"log"`:
-			piece.Text, hasLog = jsonrow.AppendText(make([]byte, 0, len(value)), value), true
-		case string(key) == `"stream"`:
-			piece.Stream = streamName(value[1 : len(value)-1])
-		case string(key) == `"time"`:
-			piece.Time = value[1 : len(value)-1]
-		}
+	if c.fields == nil {
+		c.fields = jsonrow.NewFields([]string{"log", "stream", "time", "attrs"}, jsonrow.NoIndex)
 	}
-	if !hasLog || piece.Stream == "" || !isTime(piece.Time) {
+	c.fields.PickOutlined(c.line, &outline)
+	log := c.fields.Value(dockerLog)
+	piece.Stream, piece.Time = streamName(inQuotes(c.fields.Value(dockerStream))), inQuotes(c.fields.Value(dockerTime))
+	if inQuotes(log) == nil || piece.Stream == "" || !isTime(piece.Time) {
 		return piece, false, errNotContainer
 	}
-	if piece.Text, ended = bytes.CutSuffix(piece.Text, newline); ended {
+	c.text, piece.Attrs = jsonrow.AppendText(c.text[:0], log), c.fields.Value(dockerAttrs)
+	if piece.Text, ended = bytes.CutSuffix(c.text, newline); ended {
 		piece.Text = trimCR(piece.Text)
 	}
 	return piece, ended, nil
+}
+
+// inQuotes returns what a JSON string has between its quotes, and nil for any other value.
+func inQuotes(value []byte) []byte {
+	if len(value) == 0 || value[0] != '"' {
+		return nil
+	}
+	return value[1 : len(value)-1]
 }
 
 func streamName(name []byte) string {

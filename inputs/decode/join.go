@@ -24,6 +24,7 @@ const (
 type joiner struct {
 	*Decoder
 	b             *batch.Batch
+	container     containerLog
 	lines, events []state.Pending
 	due           time.Time // for an event that gains a line now
 }
@@ -75,7 +76,7 @@ func (d *Decoder) parses(line []byte) bool {
 	if d.Format != "container" {
 		return utf8.Valid(line)
 	}
-	_, _, err := parseContainer(trimCR(line))
+	_, _, err := new(containerLog).parse(trimCR(line))
 	return err == nil
 }
 
@@ -99,7 +100,7 @@ func (j *joiner) addLine(line []byte, offset, number int64) {
 	if isBlank(line) {
 		return
 	}
-	piece, ended, err := parseContainer(line)
+	piece, ended, err := j.container.parse(line)
 	if piece.Offset, piece.Line = offset, number; err != nil {
 		at := j.place(piece)
 		j.b.Reject(line, at.offset, at.line, err.Error())

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"unicode/utf8"
 
@@ -17,12 +18,17 @@ func cutText(b *batch.Batch, w *window, _ *state.Progress) (int, error) {
 }
 
 func decodeText(b *batch.Batch) {
-	for at, line := range lines(b.Take()) {
+	data, kept := b.Take(), 0
+	for at, line := range lines(data) {
 		if !isBlank(line) {
 			begin := len(b.Data)
 			b.Data = append(b.Data, '{')
 			endMessage(b, begin, line, at)
+			kept += len(line) + len("\n")
 		}
+	}
+	if kept == len(data) && len(b.Rejects) == 0 && bytes.HasSuffix(data, newline) {
+		b.Messages = data
 	}
 }
 

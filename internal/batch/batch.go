@@ -34,6 +34,9 @@ type Batch struct {
 	Rows    []Row
 	Rejects []Reject
 	Gaps    []state.Gap
+	// Messages is set if each row holds only a message of one line, and those
+	// lines are still at hand. It is then all of them, each with its newline.
+	Messages []byte
 
 	// Filtered counts the rows that Rewrite has filtered out, and Shrunk the
 	// bytes by which it has made good rows smaller, those included.
@@ -176,7 +179,7 @@ func (b *Batch) Truncate(n int) {
 			rejects++
 		}
 	}
-	b.Data, b.Rows, b.Rejects = b.Slice(0, rows), b.Rows[:rows], b.Rejects[:rejects]
+	b.Data, b.Rows, b.Rejects, b.Messages = b.Slice(0, rows), b.Rows[:rows], b.Rejects[:rejects], nil
 }
 
 // Share returns a new batch with a copy of rows i to j, exclusive, and their folders.
@@ -211,7 +214,7 @@ func (b *Batch) begin(i int) uint32 {
 // error rejects it as it was.
 func (b *Batch) Rewrite(edit func(row []byte, at Row, outline *jsonrow.Outline) ([]byte, error)) {
 	data, rows, rejected := b.Data, b.Rows, len(b.Rejects)
-	b.Data, b.Rows = data[:0], rows[:0]
+	b.Data, b.Rows, b.Messages = data[:0], rows[:0], nil
 	begin, inPlace := uint32(0), true
 	for i, r := range rows {
 		row := data[begin : r.End-1 : r.End-1]

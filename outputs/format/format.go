@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"kayak/internal/batch"
 	"kayak/internal/state"
 	"kayak/outputs/format/csv"
 	"kayak/outputs/format/parquet"
@@ -22,15 +23,19 @@ type format struct {
 	// ownCompression is set if it compresses inside the file.
 	ownCompression bool
 	// appendRows is set if a file is whole after every batch.
-	appendRows func(dst, rows []byte) []byte
+	appendRows AppendFunc
 }
+
+// AppendFunc returns the bytes of a file for b's rows i to j, exclusive. They
+// lie in b, or else in *scratch, which it may replace.
+type AppendFunc func(scratch *[]byte, b *batch.Batch, i, j int) []byte
 
 type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error)
 
 // formats has a line for each name that schema.Encoding accepts.
 var formats = map[string]format{
 	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
-	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: appendTextInHalves},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: passText},
 	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
 	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode},
 	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, ownCompression: true},
@@ -74,11 +79,8 @@ func ContentType(enc state.Encoding) string {
 	return formats[enc.Format].contentType
 }
 
-// Appender returns, for an encoding that can be written in place a batch at a
-// time, the function that turns whole rows into the file's bytes. dst is an
-// empty buffer that it may use. The result may be rows itself, so it must not
-// be passed back as dst.
-func Appender(enc state.Encoding) (func(dst, rows []byte) []byte, bool) {
+// Appender reports false unless enc can be written in place, a batch at a time.
+func Appender(enc state.Encoding) (AppendFunc, bool) {
 	if f := formats[enc.Format]; f.appendRows != nil && !isWrapped(enc) {
 		return f.appendRows, true
 	}

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"kayak/internal/batch"
 	"kayak/internal/state"
 	"kayak/internal/testkit"
 	"kayak/internal/testkit/rowgen"
@@ -35,7 +36,9 @@ func TestFormatsWithoutColumns(t *testing.T) {
 		enc := state.Encoding{Format: c.format, Compression: "none"}
 		sameText(t, c.want, encode(t, enc, c.rows))
 		if appendRows, ok := format.Appender(enc); ok {
-			sameText(t, c.want, string(appendRows(nil, []byte(c.rows))))
+			b := &batch.Batch{Data: []byte(c.rows)}
+			batch.DecodeNDJSON(b)
+			sameText(t, c.want, string(appendRows(new([]byte), b, 0, len(b.Rows))))
 		}
 	}
 }

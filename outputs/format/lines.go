@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"kayak/internal/batch"
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
 	"kayak/outputs/format/stream"
@@ -31,7 +32,15 @@ var arrayLayout = stream.Layout{
 	Tail:         []byte("]\n"),
 }
 
-func passRows(_, rows []byte) []byte { return rows }
+func passRows(_ *[]byte, b *batch.Batch, i, j int) []byte { return b.Slice(i, j) }
+
+func passText(scratch *[]byte, b *batch.Batch, i, j int) []byte {
+	if b.Messages != nil && j-i == len(b.Rows) {
+		return b.Messages
+	}
+	*scratch = appendTextInHalves((*scratch)[:0], b.Slice(i, j))
+	return *scratch
+}
 
 // appendText writes a row that holds only a message of one line as that line.
 // It writes any other row as it is, so that no field is dropped and no sender

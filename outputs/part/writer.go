@@ -72,7 +72,7 @@ type Spec struct {
 type Writer struct {
 	spec    Spec
 	env     outputs.Env
-	inPlace func(dst, rows []byte) []byte // nil unless parts can be live
+	inPlace format.AppendFunc // nil unless parts can be live
 	scratch []byte
 	ready   wake.Signal // wakes Publish
 	hurry   wake.Signal // cuts its pause short
@@ -134,9 +134,7 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	rows := b.Slice(first, end)
 	data := rows
 	if p.Live() {
-		if data = w.inPlace(w.scratch[:0], rows); &data[0] != &rows[0] {
-			w.scratch = data
-		}
+		data = w.inPlace(&w.scratch, b, first, end)
 	}
 	p.Rows += int64(end - first)
 	p.Bytes += int64(len(rows))
@@ -271,7 +269,7 @@ func (w *Writer) Close() {
 	}
 }
 
-func canBeLive(spec Spec) func(dst, rows []byte) []byte {
+func canBeLive(spec Spec) format.AppendFunc {
 	if inPlace, ok := format.Appender(spec.Encoding); ok && spec.Disk.Root != "" && (spec.fixedName == "" || spec.rolling) {
 		return inPlace
 	}

@@ -28,7 +28,9 @@ func (d delimiter) mark() []byte {
 // length returns that of the delimiter which data starts with, or 0.
 func (d delimiter) length(data []byte) int {
 	switch {
-	case bytes.HasPrefix(data, d):
+	case len(data) == 0 || data[0] != d[0]:
+		return 0
+	case len(d) == 1 || bytes.HasPrefix(data, d):
 		return len(d)
 	case bytes.HasPrefix(data, d.mark()):
 		return len(d) - 1
@@ -47,8 +49,8 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 	for {
 		// Up to the next quote, every newline ends a record.
 		plain, _, quoted := bytes.Cut(data[i:], []byte(`"`))
-		if last := bytes.LastIndexByte(plain, '\n'); last >= 0 {
-			whole = i + last + 1
+		if bytes.IndexByte(plain, '\n') >= 0 { // which is far quicker than looking backwards
+			whole = i + bytes.LastIndexByte(plain, '\n') + 1
 		}
 		if i += len(plain); !quoted {
 			return whole
@@ -76,8 +78,11 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 // if that depends on what comes after data.
 func (d delimiter) quotedEnd(data []byte, final bool) (int, error) {
 	end, closed := closingQuote(data)
+	if closed && d.length(data[end:]) > 0 {
+		return end, nil
+	}
 	switch after := bytes.TrimLeft(data[end:], "\r"); {
-	case closed && (d.length(data[end:]) > 0 || len(after) > 0 && after[0] == '\n' || len(after) == 0 && final):
+	case closed && (len(after) > 0 && after[0] == '\n' || len(after) == 0 && final):
 		return end, nil
 	case !final && bytes.HasPrefix(d, after):
 		return 0, nil
@@ -124,6 +129,9 @@ func (d delimiter) record(cells [][]byte, data []byte, final bool) (_ [][]byte, 
 			if lineEnd = endOfLine(data, i); lineEnd == len(data) && !final {
 				return cells, 0, nil
 			}
+		}
+		if quoted && d.length(data[i:lineEnd]) > 0 {
+			continue
 		}
 		n = bytes.Index(data[i:lineEnd], d.mark())
 		if n < 0 {

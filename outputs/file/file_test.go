@@ -89,3 +89,25 @@ func TestASweepRemovesOnlyOurWorkFilesThatAreNotNeeded(t *testing.T) {
 		}
 	}
 }
+
+func TestLinkingManyStopsBeforeTheFirstThatIsAmiss(t *testing.T) {
+	for fault, spoil := range map[string]func(d Destination) error{
+		"taken":   func(d Destination) error { return d.Publish(t.Context(), object("b=1/second", "theirs")) },
+		"cut":     func(d Destination) error { return os.Truncate(filepath.Join(d.Root, "out", d.WorkName("two")), 1) },
+		"deleted": func(d Destination) error { return d.Remove("out", "two") },
+	} {
+		d := newDestination(t)
+		works := []Work{{"one", "a=1/first", 3}, {"two", "b=1/second", 3}, {"six", "a=1/third", 3}}
+		for _, w := range works {
+			testkit.WriteFile(t, filepath.Join(d.Root, "out", d.WorkName(w.ID)), w.ID)
+		}
+		testkit.Must(t, spoil(d))
+		if linked := d.LinkAll("out", works); linked != 1 {
+			t.Errorf("%s: %d were linked, want 1", fault, linked)
+		}
+		wantContent(t, d, "a=1/first", "one")
+		if _, err := os.Stat(filepath.Join(d.Root, "out", "a=1/third")); err == nil {
+			t.Errorf("%s: a later part was linked", fault)
+		}
+	}
+}

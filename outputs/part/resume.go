@@ -27,7 +27,7 @@ func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Wri
 		w.enqueue(w.adopt(p))
 	}
 	for _, p := range record.Open {
-		w.resumeOpen(w.adopt(p), now)
+		_ = w.resumeOpen(w.adopt(p), now) // Publish meets the same error, and retries or reports it
 	}
 	return w
 }
@@ -44,25 +44,26 @@ func (w *Writer) adopt(p state.Part) *part {
 	return &part{Part: p, promised: p.Size}
 }
 
-func (w *Writer) resumeOpen(p *part, now time.Time) {
+// resumeOpen closes a part whose file cannot be opened, and returns the reason.
+func (w *Writer) resumeOpen(p *part, now time.Time) error {
 	if p.Single() && !w.wouldMake(&p.Part) {
 		w.discard(p) // half of a single file is never published
-		return
+		return nil
 	}
 	f, err := w.reopen(&p.Part)
 	if lost, ok := errors.AsType[*lostError](err); ok {
 		w.gaps = append(w.gaps, lost.gap)
 		w.discard(p)
-		return
+		return nil
 	}
 	switch {
 	case err != nil && p.Single():
 		w.env.Log.Error("the file will not be written in this run", "error", err)
 		w.discard(p)
-		return
+		return nil
 	case err != nil:
-		w.enqueue(p) // Publish meets the same error, and retries or reports it
-		return
+		w.enqueue(p)
+		return err
 	}
 	p.spool = &spool{file: f, size: p.Size, listed: true}
 	w.makeRoom()
@@ -73,6 +74,7 @@ func (w *Writer) resumeOpen(p *part, now time.Time) {
 	} else if p.Live() && !p.Visible {
 		w.env.Changed()
 	}
+	return nil
 }
 
 // since returns a recorded time on now's monotonic clock, and no later than now.

@@ -34,11 +34,26 @@ type Rolling struct {
 // if no file was open, from the end of the one that has the name.
 func ResumeRolling(record state.Output, spec Spec, rolling RollingSpec, env outputs.Env, now time.Time) (*Rolling, error) {
 	spec.fixedName, spec.rolling, spec.maxBackups = rolling.Name, true, rolling.MaxBackups
+	isOurs := func(p state.Part) bool { return p.Rolling() && p.Name == rolling.Name && p.Dir == spec.Dir }
+	// A file that has not rolled carries on, even if a stop had begun to close it.
+	// Rows that went past it would be in backups that sort before its own.
+	var current []state.Part
+	if n := len(record.Closed); len(record.Open) == 0 && n > 0 && isOurs(record.Closed[n-1]) && record.Closed[n-1].Rolled.IsZero() {
+		record.Closed, current = record.Closed[:n-1], record.Closed[n-1:]
+	} else if slices.ContainsFunc(record.Open, isOurs) {
+		record.Open, current = nil, record.Open
+	}
 	r := &Rolling{Writer: Resume(record, spec, env, now)}
+	for _, p := range current {
+		p.Encoding = spec.Encoding // as for a file that is taken over
+		if err := r.resumeOpen(r.adopt(p), now); err != nil {
+			return r, err
+		}
+	}
 	if rolling.FirstLine != "" {
 		r.head = []byte(rolling.FirstLine + "\n")
 	}
-	owed := slices.ContainsFunc(r.backlog.parts, func(p *part) bool { return p.Name == rolling.Name && p.Dir == spec.Dir })
+	owed := slices.ContainsFunc(r.backlog.parts, func(p *part) bool { return isOurs(p.Part) })
 	if r.file() == nil && !owed {
 		if err := r.takeOver(now); err != nil {
 			return r, err

@@ -31,7 +31,7 @@ services:
       retries: 30
 
   kafka:
-    image: apache/kafka:4.3.1
+    image: apache/kafka:4.4.0
     profiles: [kafka]
     ports:
       - "127.0.0.1:9092:9092"

@@ -9,8 +9,9 @@ import (
 	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	renderer "github.com/yuin/goldmark/v2/renderer/html"
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
@@ -58,7 +59,9 @@ func TestUsersTextStaysTextInEveryView(t *testing.T) {
 		}
 
 		var html strings.Builder
-		testkit.Must(t, goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(markdown(t, p)), &html))
+		source := []byte(markdown(t, p))
+		tree := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
+		testkit.Must(t, renderer.New(renderer.WithExtensions(extension.GFMHTMLRenderer)).Render(&html, source, tree))
 		blocks := codeBlock.FindAllStringSubmatch(html.String(), -1)
 		if len(blocks) != 4 || blocks[2][1] != "mermaid" || strings.Contains(codeBlock.ReplaceAllString(html.String(), ""), "MARK") {
 			rt.Fatalf("the text left its fence:\n%s", &html)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 )
 
 // Longest is the pause that a long run of failures settles at, before jitter.

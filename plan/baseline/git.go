@@ -155,7 +155,8 @@ func (t *tree) ask(object string) (data []byte, isFile bool, err error) {
 	if err != nil || header == object+" missing\n" {
 		return nil, false, err
 	}
-	size, err := strconv.ParseUint(strings.TrimSpace(header[strings.LastIndex(header, " ")+1:]), 10, 31)
+	_, digits, _ := strings.CutLast(header, " ")
+	size, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 31)
 	if err != nil {
 		return nil, false, err
 	}

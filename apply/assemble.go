@@ -35,11 +35,10 @@ func (r *runner) assemble(reading bool) (*pipeline.Pipeline, error) {
 	changed := wake.New()
 	// A job fails where it would wait for somebody, unless its rows cannot be read again.
 	mayFail := r.host.once && len(only[*schema.StdinInput](r.declared.Inputs)) == 0
-	a := assembly{runner: r, changed: changed.Send}
-	a.Pipeline = &pipeline.Pipeline{
+	a := assembly{runner: r, changed: changed.Send, Pipeline: &pipeline.Pipeline{
 		State: r.host.state, Checkpoint: checkpoint, Changed: changed, Observe: r.tally.observe, Log: r.log,
 		Program: format.Program(r.declared), RejectLimit: pipeline.NewRejectLimit(r.host.state.Rejects(r.name), r.host.maxRejects, mayFail),
-	}
+	}}
 	a.sweep()
 	if err := a.addOutputs(); err != nil {
 		for _, w := range a.Outputs {

@@ -58,14 +58,14 @@ func TestTheTableJudgesEachGoal(t *testing.T) {
 	ran := func(p program, lead float64, values ...float64) (r result) {
 		r.program, r.lead = p, lead
 		for _, v := range values {
-			r.samples = append(r.samples, sample{value: v, usage: usage{peak: int64(v) * mib}})
+			r.samples = append(r.samples, sample{value: v, peak: int64(v) * mib})
 		}
 		return r
 	}
 	var got bytes.Buffer
 	printJob(&got, job{name: "plan", unit: milliseconds, atMost: 25, memory: 64 * mib}, []result{
 		ran(kayak, 0, 90, 10, 20), ran(openTofu, 4, 100), ran(duckDB, 2, 30),
-		{entrant: entrant{program: fluentBit}, absent: "wrk"},
+		{program: fluentBit, absent: "wrk"},
 	})
 	want := strings.Join([]string{
 		"| plan | kayak | 20 ms |  | 25 ms met, 64 MiB **missed** | 0.00 | 90 |  |",

@@ -124,7 +124,7 @@ func (b *broker) discard(t *trial) (sample, error) {
 			left, size = left-1, size+len(r.Value)+len("\n")
 		}
 	}
-	return sample{value: float64(size) / 1e6 / time.Since(began).Seconds(), usage: usage{cpu: ownCPU() - cpu}}, nil
+	return sample{value: float64(size) / 1e6 / time.Since(began).Seconds(), cpu: ownCPU() - cpu}, nil
 }
 
 func ownCPU() time.Duration {

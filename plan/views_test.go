@@ -60,8 +60,8 @@ func TestUsersTextStaysTextInEveryView(t *testing.T) {
 
 		var html strings.Builder
 		source := []byte(markdown(t, p))
-		tree := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
-		testkit.Must(t, renderer.New(renderer.WithExtensions(extension.GFMHTMLRenderer)).Render(&html, source, tree))
+		tree := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(source)
+		testkit.Must(t, renderer.New(renderer.WithExtensions(extension.NewGFMHTMLRenderer())).Render(&html, source, tree))
 		blocks := codeBlock.FindAllStringSubmatch(html.String(), -1)
 		if len(blocks) != 4 || blocks[2][1] != "mermaid" || strings.Contains(codeBlock.ReplaceAllString(html.String(), ""), "MARK") {
 			rt.Fatalf("the text left its fence:\n%s", &html)

@@ -32,9 +32,8 @@ func TestSettingsReachTheirFields(t *testing.T) {
 	}
 	want := &schema.Pipeline{
 		Inputs: []schema.Input{
-			&schema.FileInput{Path: "/var/log/**/*.log", Exclude: []string{"*.gz"}, ReadStrategy: "latest", Decoding: schema.Decoding{
-				Format: "text", Charset: "windows-1252", Delimiter: ",", HasHeader: true, Multiline: &schema.Multiline{Start: `^\S`, TimeoutSecs: 0.5},
-			}},
+			&schema.FileInput{Path: "/var/log/**/*.log", Exclude: []string{"*.gz"}, ReadStrategy: "latest",
+				Format: "text", Charset: "windows-1252", Delimiter: ",", HasHeader: true, Multiline: &schema.Multiline{Start: `^\S`, TimeoutSecs: 0.5}},
 			&schema.HTTPInput{
 				Listen: ":8080", Path: "/orders", Token: secret.New("literal-token"), HMACSecret: secret.New("literal-hmac"),
 				SignatureHeader: "X-Signature", MaxRequestBytes: 1024, IdempotencyHeader: "X-Id", IdempotencyWindowSecs: 60,
@@ -43,11 +42,11 @@ func TestSettingsReachTheirFields(t *testing.T) {
 		Outputs: []schema.Output{
 			&schema.S3Output{
 				Connection: lake, Prefix: "orders-dev",
-				Encoding: schema.Encoding{Format: "parquet", Compression: "snappy", Delimiter: ",", HasHeader: true, EscapeFormulas: true, Columns: []column.Column{
+				Format: "parquet", Compression: "snappy", Delimiter: ",", HasHeader: true, EscapeFormulas: true, Columns: []column.Column{
 					{Name: "ts", Type: column.Type{Kind: column.Timestamp}},
 					{Name: "amount", Type: column.Type{Kind: column.Decimal, Precision: 12, Scale: 2}},
-				}},
-				Parts: schema.Parts{MaxOpenParts: 100, UniqueNames: true, MaxBacklogBytes: 1e6, Rotate: &schema.Rotate{MaxRows: 1000, MaxBytes: 4096, IntervalSecs: 300}},
+				},
+				MaxOpenParts: 100, UniqueNames: true, MaxBacklogBytes: 1e6, Rotate: &schema.Rotate{MaxRows: 1000, MaxBytes: 4096, IntervalSecs: 300},
 			},
 			&schema.RollingFileOutput{Connection: disk, Path: "orders.log", Format: "ndjson", FirstLine: "orders", MaxBackupFiles: 3},
 		},

@@ -83,7 +83,7 @@ func (l *loader) pipelineParts(block *hclsyntax.Block) (parts []*hclsyntax.Block
 }
 
 func (l *loader) pipeline(block *hclsyntax.Block, name string, parts []*hclsyntax.Block, each *instance) *Pipeline {
-	p := &Pipeline{Block: Block{Type: "pipeline", Name: name, Range: block.DefRange()}}
+	p := &Pipeline{Type: "pipeline", Name: name, Range: block.DefRange()}
 	for _, part := range parts {
 		name := strconv.Itoa(len(p.Steps) + 1)
 		if len(part.Labels) > 0 {

@@ -137,7 +137,7 @@ func (c *committer) flush() error {
 // abandon waits for the running commit, and gives up on what came after it.
 func (c *committer) abandon(reason error) {
 	if c.running {
-		<-c.result
+		<-c.result //nolint:errcheck // the commit has told its own senders
 	}
 	settle(c.waiting, reason)
 }

@@ -74,7 +74,7 @@ func (d *Decoder) sheet(p *state.Progress) *sheet {
 	for i, heading := range p.Header {
 		name := columnName(heading, i)
 		s.fields[i] = field{
-			Column:  column.Column{Name: name, Type: cmp.Or(types[name], column.Type{Kind: column.String})},
+			Name: name, Type: cmp.Or(types[name], column.Type{Kind: column.String}),
 			key:     append(jsonrow.AppendString(nil, []byte(name)), ':'),
 			unnamed: heading == "",
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"kayak/internal/batch"
 	"kayak/internal/jsonrow"
@@ -20,7 +21,7 @@ func cutNDJSON(b *batch.Batch, w *window, _ *state.Progress) (int, error) {
 }
 
 func isJSON(line []byte) bool {
-	_, err := jsonrow.CheckLine(append(line[:len(line):len(line)], '\n'))
+	_, err := jsonrow.CheckLine(append(slices.Clip(line), '\n'))
 	return err == nil
 }
 

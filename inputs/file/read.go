@@ -47,8 +47,7 @@ func (t *tail) fail(e *entry, err error, now time.Time) {
 		e.isStalled = true
 		return
 	}
-	var unreadable *fs.PathError
-	if !errors.As(err, &unreadable) {
+	if _, ok := errors.AsType[*fs.PathError](err); !ok {
 		err, e.Refused = fmt.Errorf("%s: %w", e.Path, err), true
 		t.touch(e)
 	}

@@ -86,7 +86,7 @@ func (r *rig) declare(globs ...string) {
 	for _, glob := range globs {
 		r.blocks = append(r.blocks, &schema.FileInput{
 			Path: r.path(glob), ReadStrategy: schema.ReadCommitted,
-			Decoding: schema.Decoding{Format: "ndjson", Charset: "utf-8", Delimiter: ",", HasHeader: true},
+			Format: "ndjson", Charset: "utf-8", Delimiter: ",", HasHeader: true,
 		})
 	}
 }

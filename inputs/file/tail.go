@@ -31,7 +31,7 @@ type tail struct {
 func New(ins []*schema.FileInput, env inputs.Env, shared *Shared) inputs.Input {
 	t := &tail{
 		tracker:  newTracker(ins, env.Cursors, env.StateDir, shared.timing),
-		turns:    turns{timed: map[*entry]time.Time{}},
+		timed:    map[*entry]time.Time{},
 		env:      env,
 		shared:   shared,
 		holders:  map[*entry]struct{}{},

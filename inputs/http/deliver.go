@@ -96,7 +96,7 @@ func (q *request) claimKey(ctx context.Context, in *input) (landed bool, _ error
 	for {
 		now := time.Now()
 		q.journal.Expire(now.Add(-in.window))
-		claim, err := q.journal.Claim(q.record.Key, now.Add(-schema.Seconds(q.route.HTTPInput.IdempotencyWindowSecs)))
+		claim, err := q.journal.Claim(q.record.Key, now.Add(-schema.Seconds(q.route.IdempotencyWindowSecs)))
 		switch {
 		case errors.Is(err, keys.ErrFull):
 			in.warnFull.Do(func() {

@@ -56,7 +56,7 @@ func freeAddress(t *testing.T) string {
 // block returns an input with the default settings.
 func (r *rig) block(path string) *schema.HTTPInput {
 	return &schema.HTTPInput{
-		Block:                 schema.Block{Type: "input", Kind: "http", Name: "hook"},
+		Type: "input", Kind: "http", Name: "hook",
 		Listen:                r.address,
 		Path:                  path,
 		SignatureHeader:       "X-Hub-Signature-256",
@@ -69,7 +69,7 @@ func (r *rig) block(path string) *schema.HTTPInput {
 func config(pipelines ...*pipeline) *schema.Config {
 	cfg := new(schema.Config)
 	for _, p := range pipelines {
-		declared := &schema.Pipeline{Block: schema.Block{Type: "pipeline", Name: p.name}}
+		declared := &schema.Pipeline{Type: "pipeline", Name: p.name}
 		for _, b := range p.blocks {
 			declared.Inputs = append(declared.Inputs, b)
 		}

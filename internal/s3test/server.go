@@ -77,7 +77,7 @@ func (s *Server) Connection() *schema.S3Connection {
 	defer s.mu.Unlock()
 	key := s.Key(s.kind)
 	return &schema.S3Connection{
-		Block:           schema.Block{Type: "connection", Kind: "s3", Name: "lake"},
+		Type: "connection", Kind: "s3", Name: "lake",
 		Bucket:          Bucket,
 		Region:          region,
 		Endpoint:        s.URL,

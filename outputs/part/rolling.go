@@ -71,10 +71,10 @@ func ResumeRolling(record state.Output, spec Spec, rolling RollingSpec, env outp
 
 // takeOver makes the file that has the name, if any, the open part.
 func (r *Rolling) takeOver(now time.Time) error {
-	p := &part{Part: state.Part{
+	p := &part{
 		ID: state.NewID(), Root: r.spec.Disk.Root, Dir: r.spec.Dir, Name: r.spec.fixedName, Visible: true,
 		Sequence: r.record.Sequence, Opened: r.record.Opened, Naming: state.Plain, Encoding: r.spec.Encoding,
-	}}
+	}
 	l := r.locate(&p.Part)
 	info, err := os.Lstat(l.String())
 	switch {

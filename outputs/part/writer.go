@@ -151,10 +151,8 @@ func (w *Writer) begin(folder string, now time.Time) (*part, error) {
 	}
 	stamp := w.stampFor(folder, now)
 	p := &part{
-		Part: state.Part{
-			ID: stamp.ID, Dir: w.spec.Dir, Folder: folder, Name: w.spec.fixedName,
-			Sequence: stamp.Sequence, Opened: stamp.Opened, Encoding: w.spec.Encoding,
-		},
+		ID: stamp.ID, Dir: w.spec.Dir, Folder: folder, Name: w.spec.fixedName,
+		Sequence: stamp.Sequence, Opened: stamp.Opened, Encoding: w.spec.Encoding,
 		due: w.spec.Rotation.Due(now),
 	}
 	if w.inPlace != nil && !w.detour {

@@ -148,7 +148,7 @@ func appendTyped(dst, cell []byte, t column.Type) ([]byte, error) {
 		return append(dst, "null"...), nil
 	}
 	if t.Kind == column.JSON {
-		return appendCompact(dst, cell)
+		return jsonrow.AppendCompact(dst, cell)
 	}
 	v, err := t.Parse(cell)
 	switch {

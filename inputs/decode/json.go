@@ -10,7 +10,10 @@ import (
 	"kayak/internal/state"
 )
 
-type span struct{ begin, end int }
+type span struct {
+	begin, end int
+	spaced     bool // it has white space outside its strings
+}
 
 // cutJSON takes the elements of arrays, and any other values, at the top of a
 // document. It finds only where each ends; the Decode checks them.
@@ -30,7 +33,7 @@ scan:
 			i++
 		case p.InArray && (c == ',' || c == ']'):
 			if p.After == "," || p.After == "[" && c == ',' {
-				rows = append(rows, span{i, i})
+				rows = append(rows, span{begin: i, end: i})
 			}
 			p.InArray, p.After, p.Unended = c == ',', string(c), c == ']'
 			i++
@@ -43,14 +46,14 @@ scan:
 			p.InArray, p.After = true, "["
 			i++
 		default:
-			n := valueEnd(w.data[i:], new(state.Nesting), p.InArray)
+			n, spaced := valueEnd(w.data[i:], new(state.Nesting), p.InArray)
 			if n < 0 && w.end != Open && !p.InArray && isJSON(w.data[i:]) {
 				n = len(w.data) - i
 			}
 			if n < 0 {
 				break scan
 			}
-			rows, p.After, p.Unended = append(rows, span{i, i + n}), "", !p.InArray
+			rows, p.After, p.Unended = append(rows, span{i, i + n, spaced}), "", !p.InArray
 			i += n
 		}
 	}
@@ -71,7 +74,7 @@ var (
 )
 
 func skipValue(b *batch.Batch, w *window, p *state.Progress, skip state.Skip) (int, error) {
-	n := valueEnd(w.data, &skip.Nesting, p.InArray)
+	n, _ := valueEnd(w.data, &skip.Nesting, p.InArray)
 	p.Skip = &skip
 	switch {
 	case n >= 0:
@@ -87,11 +90,11 @@ func skipValue(b *batch.Batch, w *window, p *state.Progress, skip state.Skip) (i
 // valueEnd returns where the value that goes on in data ends, or -1 with at
 // moved to the end of data. An element runs up to the next comma, so that
 // anything amiss between two commas is one reject.
-func valueEnd(data []byte, at *state.Nesting, inArray bool) int {
+func valueEnd(data []byte, at *state.Nesting, inArray bool) (end int, spaced bool) {
 	depth, i := at.Depth, 0
 	if at.InString {
 		if i = stringEnd(data, at); i < 0 {
-			return -1
+			return -1, spaced
 		}
 	}
 	for ; i < len(data); i++ {
@@ -100,30 +103,33 @@ func valueEnd(data []byte, at *state.Nesting, inArray bool) int {
 			n := stringEnd(data[i+1:], at)
 			if n < 0 {
 				at.Depth = depth
-				return -1
+				return -1, spaced
 			}
 			i += n
 		case '{', '[':
 			depth++
 		case '}', ']':
 			if depth == 0 && inArray && data[i] == ']' {
-				return i
+				return i, spaced
 			}
 			if depth = max(0, depth-1); depth == 0 && !inArray {
-				return i + 1
+				return i + 1, spaced
 			}
 		case ',':
 			if depth == 0 && inArray {
-				return i
+				return i, spaced
 			}
 		case '\n':
 			if depth == 0 && !inArray {
-				return i
+				return i, spaced
 			}
+			spaced = true
+		case ' ', '\t', '\r':
+			spaced = true
 		}
 	}
 	at.Depth = depth
-	return -1
+	return -1, spaced
 }
 
 // stringEnd returns the index after the closing quote, or -1. A newline ends
@@ -152,36 +158,16 @@ func decodeValues(b *batch.Batch, rows []span) {
 	for _, row := range rows {
 		at = place{row.begin, at.line + countLines(data[at.offset:row.begin])}
 		begin, value := len(b.Data), data[row.begin:row.end]
-		err := errStrayComma
-		if len(value) > 0 {
-			b.Data, err = appendCompact(b.Data, value)
+		var err error
+		switch {
+		case len(value) == 0:
+			err = errStrayComma
+		case row.spaced:
+			b.Data, err = jsonrow.AppendCompact(b.Data, value)
+		default:
+			b.Data = append(b.Data, value...)
+			_, err = b.Checker.Line(append(b.Data, '\n')[begin:], nil)
 		}
 		endRow(b, begin, bytes.TrimRight(value, " \t\r\n"), at, err)
 	}
-}
-
-// appendCompact appends value without the space between its tokens, and checks it.
-func appendCompact(dst, value []byte) ([]byte, error) {
-	begin, from := len(dst), 0
-	for i := 0; i < len(value); i++ {
-		switch c := value[i]; {
-		case c == '"':
-			n := stringEnd(value[i+1:], new(state.Nesting))
-			if i += n; n < 0 || value[i] == '\n' {
-				return dst, errors.New("invalid JSON: a string is not closed on its line")
-			}
-		case isSpace(c):
-			dst = append(dst, value[from:i]...)
-			for i+1 < len(value) && isSpace(value[i+1]) {
-				i++
-			}
-			// Closing up "1 2" would make a good value of a bad one.
-			if from = i + 1; from < len(value) && len(dst) > begin && jsonrow.IsWord(dst[len(dst)-1]) && jsonrow.IsWord(value[from]) {
-				dst = append(dst, ' ')
-			}
-		}
-	}
-	dst = append(append(dst, value[from:]...), '\n')
-	_, err := jsonrow.CheckLine(dst[begin:])
-	return dst[:len(dst)-1], err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"kayak/internal/batch"
 	"kayak/internal/jsonrow"
@@ -156,7 +157,7 @@ func (s *splitter) compact() (row []byte, ok bool) {
 		if !ok {
 			return nil, false
 		}
-		if s.at > before && depth > 0 && jsonrow.IsWord(c) && jsonrow.IsWord(row[len(row)-1]) {
+		if s.at > before && depth > 0 && isWord(c) && isWord(row[len(row)-1]) {
 			row = append(row, ' ') // or else the faulty 1 2 would pass as 12
 		}
 		end := s.at + 1
@@ -192,6 +193,8 @@ func (s *splitter) stringEnd() (int, bool) {
 	}
 	return 0, false
 }
+
+func isWord(c byte) bool { return strings.IndexByte(`{}[],:"`, c) < 0 }
 
 func (s *splitter) keep(row []byte, offset, line int) error {
 	switch n := len(s.batch.Rows); {

@@ -2,13 +2,12 @@ package kafka
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"sort"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kayak/internal/batch"
+	"kayak/internal/jsonrow"
 )
 
 // decode returns a row or a reject for each record that has a value. A row's
@@ -43,11 +42,7 @@ func appendRow(b *batch.Batch, value []byte) ([]byte, error) {
 		return nil, batch.ErrTooLong
 	}
 	if bytes.IndexByte(value, '\n') >= 0 {
-		var line bytes.Buffer
-		if err := json.Compact(&line, value); err != nil {
-			return nil, errors.New("invalid JSON: " + err.Error())
-		}
-		value = line.Bytes()
+		return jsonrow.AppendCompact(b.Data, value)
 	}
 	line := append(append(b.Data, value...), '\n')
 	_, err := b.Checker.Line(line[len(b.Data):], nil)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/bits"
-	"strings"
 
 	"kayak/internal/word"
 )
@@ -276,10 +275,6 @@ func skipDigits(data []byte, i int) int {
 }
 
 func hasWord(s []byte, word string) bool { return len(s) >= len(word) && string(s[:len(word)]) == word }
-
-// IsWord reports whether c is no bracket, quote or separator. Taking away the
-// space between two such bytes could make a good value of a bad one.
-func IsWord(c byte) bool { return strings.IndexByte(`{}[],:"`, c) < 0 }
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r') }
 func isDigit(c byte) bool { return c-'0' < 10 }

@@ -34,6 +34,13 @@ func agree(t *testing.T, line []byte) {
 			t.Fatalf("CheckLine(%q) = %d, %v; want %d, valid %t", line, n, err, len(line), want)
 		}
 	}
+	var compacted bytes.Buffer
+	if want {
+		testkit.Must(t, json.Compact(&compacted, line))
+	}
+	if got, err := jsonrow.AppendCompact([]byte("x"), line); (err == nil) != want || string(got) != "x"+compacted.String() {
+		t.Fatalf("AppendCompact(%q) = %q, %v; want valid %t", line, got, err, want)
+	}
 }
 
 func TestDamagedRowsGetTheStandardLibrarysVerdict(t *testing.T) {

@@ -1,8 +1,6 @@
 package rowexpr
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -83,11 +81,11 @@ func (d *decoder) container(i, depth int) (cty.Value, int) {
 
 // compact checks JSON text, and appends it without its white space.
 func compact(dst, text []byte) ([]byte, error) {
-	out := bytes.NewBuffer(dst)
-	if err := json.Compact(out, text); err != nil {
+	out, err := jsonrow.AppendCompact(dst, text)
+	if err != nil {
 		return dst, fmt.Errorf("the text is not JSON: %w", err)
 	}
-	return out.Bytes(), nil
+	return out, nil
 }
 
 // appendValue appends a known value as JSON.

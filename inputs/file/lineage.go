@@ -39,6 +39,13 @@ func (t *tracker) relatives(e *entry) iter.Seq[*entry] {
 	}
 }
 
+func (t *tracker) hasRelatives(e *entry) bool {
+	for range t.relatives(e) {
+		return true
+	}
+	return false
+}
+
 // kin is how a new file stands to its relatives.
 type kin struct {
 	heirOf *entry // gone, and the new file has all that was read of it
@@ -128,7 +135,12 @@ func (t *tracker) vetAll(now time.Time) {
 	t.index()
 	for _, e := range unvetted {
 		t.woken = append(t.woken, e)
-		look(e, func(c content) error { return t.vet(e, c, now) })
+		if t.hasRelatives(e) {
+			look(e, func(c content) error { return t.vet(e, c, now) })
+		} else {
+			e.vetted = true
+			e.await(nil)
+		}
 	}
 }
 

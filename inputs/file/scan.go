@@ -38,7 +38,9 @@ func (t *tracker) scan(now time.Time) *search {
 		t.touch(e)
 		t.woken = append(t.woken, e)
 	}
-	t.vetAll(now)
+	if !t.skipsVetting {
+		t.vetAll(now)
+	}
 	t.skipFirstSight(arrivals)
 
 	for _, f := range s.byNode {

@@ -40,6 +40,7 @@ func (sv *Surveyor) readDir(dir string) ([]fs.DirEntry, error) {
 func (sv *Surveyor) Survey(ins []*schema.FileInput, cursors state.Cursors) []Found {
 	t := newTracker(ins, cursors, "", usualTiming)
 	t.stateDir, t.readDir = sv.StateDir, sv.readDir
+	t.skipsVetting = len(cursors.Files) == 0
 	s := t.scan(time.Now())
 	all := make([]Found, len(ins))
 	for i, g := range t.globs {

@@ -100,6 +100,8 @@ type tracker struct {
 	byStem  map[string][]*entry
 	// blind is set while rows may have come and gone unseen since the last scan.
 	blind bool
+	// skipsVetting is set for one look with no cursor that a new file could inherit.
+	skipsVetting bool
 	// missedVetting is set if a new file was renamed as the last scan vetted it.
 	missedVetting bool
 

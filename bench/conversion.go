@@ -108,3 +108,8 @@ func duck(lead float64, query, options string) peer {
 		return t.finish(duckDB, "-c", fmt.Sprintf("set autoinstall_known_extensions = false; copy (%s) to 'out/rows' (%s)", query, options))
 	}}
 }
+
+// bareCopy is no peer, since it looks at no row. It shows what the disk allows.
+var bareCopy = peer{program: dd, run: func(t *trial) (*process, error) {
+	return t.finish(dd, "if=in", "of=out/rows", "bs=512k", "conv=fdatasync")
+}}

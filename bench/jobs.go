@@ -50,7 +50,7 @@ func jobs() (all []job) {
 		}
 	}
 	for _, c := range []conversion{
-		{name: "ndjson, 330-byte rows", from: nested, memory: 64 * mib, peers: copying(10)},
+		{name: "ndjson, 330-byte rows", from: nested, memory: 64 * mib, peers: append(copying(10), bareCopy)},
 		{name: "ndjson, 50-byte rows", from: small, memory: 64 * mib, peers: copying(10)},
 		{name: "ndjson, 20 KB rows", from: large, memory: 64 * mib, peers: copying(2)},
 		{name: "ndjson, 200 columns", from: wide, memory: 64 * mib, peers: copying(2)},

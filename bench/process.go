@@ -19,6 +19,7 @@ var (
 	fluentBit = program{"Fluent Bit", "fluent-bit", "--version"}
 	openTofu  = program{"OpenTofu", "tofu", "version"}
 	minIO     = program{"MinIO", "minio", "--version"}
+	dd        = program{name: "dd, copying and syncing", command: "dd"}
 	wrk       = program{"wrk", "wrk", "--version"}
 )
 

@@ -140,7 +140,7 @@ func TestSourceShowsHeadersButNoCredential(t *testing.T) {
 	k.stop()
 
 	got := p.parts("data/out").joined()
-	wantText(t, got, `{"event":null,"year":"2`, `hooks.ndjson","received_at":"2`, `{"n":1,"event":"push, \ufffd"`, `"path":"/hook"`)
+	wantText(t, got, `{"event":null,"year":"2`, `hooks.ndjson","received_at":"2`, "{\"n\":1,\"event\":\"push, \ufffd\"", `"path":"/hook"`)
 	if strings.Contains(got, "hidden") {
 		t.Errorf("a credential has landed:\n%s", got)
 	}

@@ -110,6 +110,7 @@ func isEarlierCopy(e, other *entry) bool {
 
 func (t *tracker) vetAll(now time.Time) {
 	var unvetted []*entry
+	known := map[*entry]state.Fingerprint{} // of each, before this scan
 	t.missedVetting = false
 	look := func(e *entry, see func(content) error) bool {
 		err := e.look(see)
@@ -127,7 +128,7 @@ func (t *tracker) vetAll(now time.Time) {
 		}
 		if e.Unread > 0 && (!e.vetted || e.awaits != nil) {
 			// What cannot be read fails in its turn.
-			if look(e, func(c content) error { return t.identify(e, c) }) {
+			if known[e] = e.Content; look(e, func(c content) error { return t.identify(e, c) }) {
 				unvetted = append(unvetted, e)
 			}
 		}
@@ -135,11 +136,11 @@ func (t *tracker) vetAll(now time.Time) {
 	t.index()
 	for _, e := range unvetted {
 		t.woken = append(t.woken, e)
-		if t.hasRelatives(e) {
-			look(e, func(c content) error { return t.vet(e, c, now) })
-		} else {
+		if !t.hasRelatives(e) {
 			e.vetted = true
 			e.await(nil)
+		} else if !look(e, func(c content) error { return t.vet(e, c, now) }) {
+			e.Content = known[e] // it may be a copy, whose loss would cost nothing
 		}
 	}
 }

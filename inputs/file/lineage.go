@@ -121,10 +121,8 @@ func (t *tracker) vetAll(now time.Time) {
 		if !t.isRead(e) || !e.isNew() {
 			continue
 		}
-		if len(t.lost) > 0 { // a copy may have been finished, and its original truncated, since the search
-			if st, err := stat(e.Path); err == nil && st.inode == e.Inode && st.size > e.Size && e.observe(st) {
-				t.touch(e)
-			}
+		if len(t.lost) > 0 || e.Content.Length == 0 && e.Size > 0 {
+			t.measureAgain(e)
 		}
 		if e.Unread > 0 && (!e.vetted || e.awaits != nil) {
 			// What cannot be read fails in its turn.
@@ -143,6 +141,23 @@ func (t *tracker) vetAll(now time.Time) {
 			e.Content = known[e] // it may be a copy, whose loss would cost nothing
 		}
 	}
+}
+
+// measureAgain allows for a copy that was finished, and an original that was
+// truncated, since the search saw the new file e.
+func (t *tracker) measureAgain(e *entry) {
+	st, err := stat(e.Path)
+	switch {
+	case err != nil || st.inode != e.Inode || st.size == e.Size:
+		return
+	case st.size > e.Size:
+	case e.Content.Length > 0:
+		return // the next scan finds out what that cost
+	default: // the size was that of other content, which a copy may have
+		t.rotations = append(t.rotations, &rotation{was: *e})
+	}
+	e.observe(st)
+	t.touch(e)
 }
 
 // identify fingerprints the head of a new file, so that it is known before any

@@ -111,10 +111,9 @@ func isEarlierCopy(e, other *entry) bool {
 func (t *tracker) vetAll(now time.Time) {
 	var unvetted []*entry
 	known := map[*entry]state.Fingerprint{} // of each, before this scan
-	t.missedVetting = false
 	look := func(e *entry, see func(content) error) bool {
 		err := e.look(see)
-		t.missedVetting = t.missedVetting || errors.Is(err, errMoved)
+		t.missed = t.missed || errors.Is(err, errMoved)
 		return err == nil
 	}
 	for _, e := range t.sorted() {

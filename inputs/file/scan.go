@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 // scan finds what has become of each known file, and which files are new.
 func (t *tracker) scan(now time.Time) *search {
 	s := t.search()
+	t.missed = false
 	all := t.sorted()
 	// A file that was truncated is its new cursor's, even if it starts as it once did.
 	slices.SortStableFunc(all, func(a, b *entry) int { return cmp.Compare(a.Gone, b.Gone) })
@@ -98,7 +100,8 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 		t.touch(e)
 	}
 	isFirstLook := e.device == 0 || e.Gone != 0
-	if e.glob != nil && !t.verify(e, f, now) {
+	isSame, isSure := t.verify(e, f, now)
+	if !isSame {
 		if rotated = e.Gone == 0; rotated {
 			t.lose(e, now, "it was truncated or overwritten")
 		}
@@ -110,7 +113,7 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 	delete(t.lost, e)
 	moved := e.Path != f.path || e.Gone != 0 || e.Born != f.born
 	f.entry, e.device, e.Born, e.Path, e.Gone, e.adrift = e, f.device, f.born, f.path, 0, false
-	changed := e.glob != nil && e.observe(f.status)
+	changed := e.glob != nil && isSure && e.observe(f.status)
 	if changed || moved {
 		t.touch(e)
 	}
@@ -159,24 +162,27 @@ func (s *search) locate(e *entry) (_ *sighting, reachable bool) {
 }
 
 // verify reports whether f still starts with e's content. What cannot be read
-// passes, and fails in its turn.
-func (t *tracker) verify(e *entry, f *sighting, now time.Time) bool {
+// passes, and fails in its turn. So does what has just been renamed, but then
+// its size may be that of other content, and is left for the next scan.
+func (t *tracker) verify(e *entry, f *sighting, now time.Time) (isSame, isSure bool) {
 	isUnchanged := f.size == e.Size && f.modified == e.Modified
-	if e.Content.Length == 0 || isUnchanged && (e.verified || e.Packed) {
-		return true
+	if e.glob == nil || e.Content.Length == 0 || isUnchanged && (e.verified || e.Packed) {
+		return true, true
 	}
-	// A second change may come before the file system's clock ticks.
-	e.verified = now.Sub(f.changed) > t.settle
 	probe := entry{FileCursor: e.FileCursor, handle: e.handle}
 	probe.Path, probe.Size = f.path, f.size
 	like := same
-	_ = probe.look(func(c content) (err error) {
+	err := probe.look(func(c content) (err error) {
 		if like, err = compare(c, e.Content); err != nil {
 			like = same
 		}
 		return err
 	})
-	return like == same
+	isSure = !errors.Is(err, errMoved)
+	t.missed = t.missed || !isSure
+	// A second change may come before the file system's clock ticks.
+	e.verified = isSure && now.Sub(f.changed) > t.settle
+	return like == same, isSure
 }
 
 // look calls see with e's content.

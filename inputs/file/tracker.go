@@ -102,8 +102,8 @@ type tracker struct {
 	blind bool
 	// skipsVetting is set for one look with no cursor that a new file could inherit.
 	skipsVetting bool
-	// missedVetting is set if a new file was renamed as the last scan vetted it.
-	missedVetting bool
+	// missed is set if a file was renamed as the last scan looked into it.
+	missed bool
 
 	dirty     map[uint64]struct{} // entries that have changed or are no more
 	woken     []*entry            // entries that may have something to read
@@ -174,7 +174,7 @@ func (t *tracker) count(e *entry) {
 }
 
 // mayFindHeirs reports whether the next scan may find rows that seem lost.
-func (t *tracker) mayFindHeirs() bool { return len(t.rotations) > 0 || t.missedVetting }
+func (t *tracker) mayFindHeirs() bool { return len(t.rotations) > 0 || t.missed }
 
 // isRead reports whether e stands for a file that the pipeline reads.
 func (t *tracker) isRead(e *entry) bool { return e.glob != nil && e.Gone == 0 && t.entries[e.id] == e }

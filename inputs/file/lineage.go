@@ -82,7 +82,7 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 			return k, err
 		case like == different:
 		case !isGone:
-			if like == same || len(e.Path) > len(other.Path) {
+			if like == same || other.eluded || len(e.Path) > len(other.Path) {
 				k.twinOf = other
 			}
 		case like == same:

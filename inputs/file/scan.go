@@ -14,6 +14,12 @@ import (
 // scan finds what has become of each known file, and which files are new.
 func (t *tracker) scan(now time.Time) *search {
 	s := t.search()
+	t.absorb(s, now)
+	return s
+}
+
+// absorb brings the entries up to date with s. The files may have changed since.
+func (t *tracker) absorb(s *search, now time.Time) {
 	t.missed = false
 	all := t.sorted()
 	// A file that was truncated is its new cursor's, even if it starts as it once did.
@@ -54,7 +60,6 @@ func (t *tracker) scan(now time.Time) *search {
 	}
 	t.prune(now)
 	t.blind = false
-	return s
 }
 
 // search looks again whenever a file seems to be gone, since a look misses one
@@ -100,8 +105,7 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 		t.touch(e)
 	}
 	isFirstLook := e.device == 0 || e.Gone != 0
-	isSame, isSure := t.verify(e, f, now)
-	if !isSame {
+	if !t.verify(e, f, now) {
 		if rotated = e.Gone == 0; rotated {
 			t.lose(e, now, "it was truncated or overwritten")
 		}
@@ -113,7 +117,7 @@ func (t *tracker) follow(s *search, e *entry, now time.Time) (rotated bool) {
 	delete(t.lost, e)
 	moved := e.Path != f.path || e.Gone != 0 || e.Born != f.born
 	f.entry, e.device, e.Born, e.Path, e.Gone, e.adrift = e, f.device, f.born, f.path, 0, false
-	changed := e.glob != nil && isSure && e.observe(f.status)
+	changed := e.glob != nil && !e.eluded && e.observe(f.status)
 	if changed || moved {
 		t.touch(e)
 	}
@@ -164,10 +168,11 @@ func (s *search) locate(e *entry) (_ *sighting, reachable bool) {
 // verify reports whether f still starts with e's content. What cannot be read
 // passes, and fails in its turn. So does what has just been renamed, but then
 // its size may be that of other content, and is left for the next scan.
-func (t *tracker) verify(e *entry, f *sighting, now time.Time) (isSame, isSure bool) {
+func (t *tracker) verify(e *entry, f *sighting, now time.Time) bool {
+	e.eluded = false
 	isUnchanged := f.size == e.Size && f.modified == e.Modified
 	if e.glob == nil || e.Content.Length == 0 || isUnchanged && (e.verified || e.Packed) {
-		return true, true
+		return true
 	}
 	probe := entry{FileCursor: e.FileCursor, handle: e.handle}
 	probe.Path, probe.Size = f.path, f.size
@@ -178,11 +183,11 @@ func (t *tracker) verify(e *entry, f *sighting, now time.Time) (isSame, isSure b
 		}
 		return err
 	})
-	isSure = !errors.Is(err, errMoved)
-	t.missed = t.missed || !isSure
+	e.eluded = errors.Is(err, errMoved)
+	t.missed = t.missed || e.eluded
 	// A second change may come before the file system's clock ticks.
-	e.verified = isSure && now.Sub(f.changed) > t.settle
-	return like == same, isSure
+	e.verified = !e.eluded && now.Sub(f.changed) > t.settle
+	return like == same
 }
 
 // look calls see with e's content.

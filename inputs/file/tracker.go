@@ -23,6 +23,8 @@ type entry struct {
 	changed  time.Time // as last seen
 	verified bool      // Content was last compared well after Modified
 	handle   *os.File  // if it stays open between turns
+	// eluded is set if it was renamed as the last scan verified it, so Content may be gone.
+	eluded bool
 	// adrift is set while only the handle leads to it.
 	adrift bool
 	// vetted is set if it is known, at its Size, to be no copy of another file.

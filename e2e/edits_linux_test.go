@@ -31,7 +31,8 @@ func TestAHundredEditsUnderLoadLandEachRowOnceAndLeakNothing(t *testing.T) {
 		}
 		return declared
 	}
-	want := rows(0, 300*edits)
+	total := 300*edits + 1
+	want, early := rows(0, total), rows(0, total-1)
 	k := newKiller(newProject(t, version(0)), want)
 	k.write("passing.ndjson", rows(0, 10))
 	running := k.apply()
@@ -46,7 +47,7 @@ func TestAHundredEditsUnderLoadLandEachRowOnceAndLeakNothing(t *testing.T) {
 		} else {
 			k.declare(version(n))
 		}
-		k.feed(len(want) * n / edits)
+		k.feed(len(early) * n / edits)
 		switch {
 		case fate == 0:
 			running.says("refused an edit", refusals+1)
@@ -63,13 +64,15 @@ func TestAHundredEditsUnderLoadLandEachRowOnceAndLeakNothing(t *testing.T) {
 	reloads := running.count("reloaded")
 	k.declare(version(0))
 	running.says("reloaded", reloads+1)
-	k.awaitRead("still", 300*edits)
-	testkit.Eventually(t, "the last upload", func() bool { return files(store.Objects(t, "lake/")).joined() == want })
+	k.awaitRead("still", total-1)
+	testkit.Eventually(t, "the last upload", func() bool { return files(store.Objects(t, "lake/")).joined() == early })
 	handles, goroutines := running.census()
 
 	fresh := k.apply()
 	fresh.planned()
-	k.awaitStatus("a", "it to run", inPhase("running"))
+	k.feed(len(want)) // once they have read the last row, both pipelines have started
+	k.awaitRead("a", total)
+	k.awaitRead("still", total)
 	wantHandles, wantGoroutines := fresh.census()
 	const slack = 8 // for idle connections, and a commit under way
 	if handles > wantHandles+slack || goroutines > wantGoroutines+slack {
@@ -81,7 +84,7 @@ func TestAHundredEditsUnderLoadLandEachRowOnceAndLeakNothing(t *testing.T) {
 	wantRows(t, asRows(t, store.Objects(t, "lake/")), want)
 	wantRows(t, asRows(t, k.parts("data/passing")), rows(0, 10))
 	wantRows(t, k.parts("data/still").joined(), want)
-	wantLines(t, k.parts("data/still"), 300*edits)
+	wantLines(t, k.parts("data/still"), total)
 	k.wantNoWorkFiles()
 }
 

@@ -70,7 +70,7 @@ func (r *runner) resume() (*state.Checkpoint, error) {
 
 func (a *assembly) addInputs() {
 	env := inputs.Env{
-		Run: a.run, Once: a.host.once || hasSingleFile(a.declared),
+		Run: a.run, Once: a.isBrief(),
 		StateDir: string(a.host.state), Dir: a.host.state.Pipeline(a.name), Log: a.log,
 	}
 	withCursors := func() inputs.Env {
@@ -110,8 +110,9 @@ func only[Kind, Block any](blocks []Block) (kind []Kind) {
 	return kind
 }
 
-func hasSingleFile(p *schema.Pipeline) bool {
-	return len(only[*schema.SingleFileOutput](p.Outputs)) > 0
+// isBrief reports whether the inputs are read to their end, and not followed.
+func (r *runner) isBrief() bool {
+	return r.host.once || len(only[*schema.SingleFileOutput](r.declared.Outputs)) > 0
 }
 
 // sweep clears away the work files that a crash left, and forgets the places

@@ -75,7 +75,7 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 
 // spec returns what all writers to one connection need.
 func (a *assembly) spec(record state.Output, connection string) part.Spec {
-	spec := part.Spec{Connection: connection, Disk: a.disk(""), Staging: a.staging(), Detour: a.detours[record.Address]}
+	spec := part.Spec{Connection: connection, Disk: a.disk(""), Staging: a.staging(), Detour: a.detours[record.Address], Brief: a.isBrief()}
 	switch t := a.targets[connection]; {
 	case t == nil:
 	case t.bucket != nil:

@@ -127,7 +127,7 @@ func (r *runner) mayPass(err error) bool {
 	switch {
 	case errors.Is(err, state.ErrNeedsRepair), errors.Is(err, part.ErrNotReplaced):
 		return false
-	case r.host.once || hasSingleFile(r.declared):
+	case r.isBrief():
 		return disk.IsFull(err) || inPlace || errors.Is(err, part.ErrDisturbed)
 	}
 	return true

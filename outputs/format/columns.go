@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 
 	"kayak/internal/state"
 	"kayak/outputs/format/shape"
@@ -30,7 +29,7 @@ func Columns(ctx context.Context, enc state.Encoding, rows []byte, inferred json
 	if err != nil {
 		return columns, err
 	}
-	row, err := s.Widened(ctx, io.NewSectionReader(bytes.NewReader(rows), 0, int64(len(rows))))
+	row, err := s.Widened(ctx, bytes.NewReader(rows))
 	for i, name := range row.Names() {
 		columns = append(columns, Column{name, row.Fields[i].Describe()})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"kayak/internal/batch"
 	"kayak/internal/state"
+	"kayak/outputs/format/chunk"
 	"kayak/outputs/format/csv"
 	"kayak/outputs/format/parquet"
 	"kayak/outputs/format/stream"
@@ -30,7 +31,7 @@ type format struct {
 // lie in b, or else in *scratch, which it may replace.
 type AppendFunc func(scratch *[]byte, b *batch.Batch, i, j int) []byte
 
-type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error)
+type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error)
 
 // formats has a line for each name that schema.Encoding accepts.
 var formats = map[string]format{
@@ -55,7 +56,7 @@ func isWrapped(enc state.Encoding) bool {
 // Encode writes a whole part to w. rows is checked ndjson. inferred is what
 // Encode returned for the output's previous part, or nil; column types carry
 // over in it. No row's content makes Encode fail.
-func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error) {
 	f, ok := formats[enc.Format]
 	if !ok {
 		return nil, fmt.Errorf("unknown format %q", enc.Format)

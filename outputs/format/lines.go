@@ -11,12 +11,13 @@ import (
 	"kayak/internal/batch"
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
+	"kayak/outputs/format/chunk"
 	"kayak/outputs/format/stream"
 )
 
 // encodeAs returns the encoder of a format that has no columns.
 func encodeAs(layout stream.Layout) encodeFunc {
-	return func(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+	return func(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error) {
 		return inferred, stream.Write(ctx, w, enc.Compression, rows, layout)
 	}
 }
@@ -27,9 +28,9 @@ var textLayout = stream.Layout{NewConverter: func() stream.Converter {
 
 // arrayLayout is one JSON array, with each row and each bracket on a line of its own.
 var arrayLayout = stream.Layout{
-	Head:         []byte("[\n"),
+	Head:         []byte("["),
 	NewConverter: func() stream.Converter { return appendElements },
-	Tail:         []byte("]\n"),
+	Tail:         []byte("\n]\n"),
 }
 
 func passRows(_ *[]byte, b *batch.Batch, i, j int) []byte { return b.Slice(i, j) }
@@ -101,12 +102,13 @@ func onlyMessage(row []byte) []byte {
 	return row[start:end]
 }
 
-func appendElements(dst, rows []byte, last bool) ([]byte, error) {
+// appendElements leaves the last line open, since a comma may yet follow.
+func appendElements(dst, rows []byte, first bool) ([]byte, error) {
 	for row := range bytes.Lines(rows) {
-		dst = append(append(dst, row[:len(row)-1]...), ",\n"...)
-	}
-	if last {
-		dst = append(dst[:len(dst)-len(",\n")], '\n')
+		if !first {
+			dst = append(dst, ',')
+		}
+		dst, first = append(append(dst, '\n'), row[:len(row)-1]...), false
 	}
 	return dst, nil
 }

@@ -1,6 +1,10 @@
 package part
 
-import "kayak/internal/state"
+import (
+	"context"
+
+	"kayak/internal/state"
+)
 
 // naming returns the form of a new name. A plain one is safely ours only where
 // we can tell our objects from others', and nobody else has taken one.
@@ -13,26 +17,35 @@ func (w *Writer) naming(readsBack bool) state.Naming {
 
 func (w *Writer) target(dir string) string { return w.spec.Connection + ":" + dir }
 
-// decide names a staged part, if enough is known to.
-func (w *Writer) decide(p *part) {
-	b := &w.backlog
-	switch {
+// namingOf returns the form of a staged part's name, as far as that is known.
+func (w *Writer) namingOf(p *state.Part) state.Naming {
+	switch b := &w.backlog; {
 	case p.Naming != state.Undecided:
-		return
+		return p.Naming
 	case p.Name != "":
-		p.Naming = state.Plain
+		return state.Plain
 	case w.spec.stamp != nil:
-		p.Naming = state.Unique
+		return state.Unique
 	case b.asked && b.askedDir == p.Dir:
-		p.Naming = w.naming(b.readsBack)
-	default:
-		return
+		return w.naming(b.readsBack)
 	}
-	b.mark(p)
+	return state.Undecided
 }
 
-// learn names the waiting parts by what the destination said of dir.
-func (w *Writer) learn(dir string, readsBack bool) {
+// decide names a staged part, if enough is known to.
+func (w *Writer) decide(p *part) {
+	if naming := w.namingOf(&p.Part); naming != p.Naming {
+		p.Naming = naming
+		w.backlog.mark(p)
+	}
+}
+
+// ask names the waiting parts by what the destination says of dir.
+func (w *Writer) ask(ctx context.Context, dir string) error {
+	readsBack, err := w.spec.Destination.CanReadBack(ctx, dir)
+	if err != nil {
+		return err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.backlog.asked, w.backlog.askedDir, w.backlog.readsBack = true, dir, readsBack
@@ -40,6 +53,7 @@ func (w *Writer) learn(dir string, readsBack bool) {
 		w.decide(p)
 	}
 	w.env.Changed()
+	return nil
 }
 
 // yield gives a unique name to the part taken, whose plain name proved to be

@@ -24,8 +24,9 @@ type part struct {
 	changed uint64
 	// promised is the size that a checkpoint may have recorded.
 	promised int64
-	used     uint64 // orders open parts by their last rows
-	touched  bool   // it is among the writer's touched parts
+	used     uint64  // orders open parts by their last rows
+	touched  bool    // it is among the writer's touched parts
+	growth   *growth // nil unless the publisher may follow it
 }
 
 // headBytes is how much of a live part its checksum covers: enough to know it

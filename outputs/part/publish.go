@@ -21,6 +21,9 @@ func (w *Writer) Publish(ctx context.Context) error {
 		if err := w.drain(ctx, w.setFailure); err != nil {
 			return err
 		}
+		if w.follow(ctx) {
+			continue
+		}
 		select {
 		case <-w.ready:
 		case <-ctx.Done():
@@ -44,8 +47,8 @@ func (w *Writer) drain(ctx context.Context, failed func(error)) error {
 
 		began := time.Now()
 		err := w.attempt(ctx, &p)
-		if onlyNamed := err == nil && p.Naming == state.Undecided; w.env.Attempted != nil && ctx.Err() == nil && !onlyNamed {
-			w.env.Attempted(time.Since(began), err)
+		if onlyNamed := err == nil && p.Naming == state.Undecided; ctx.Err() == nil && !onlyNamed {
+			w.attempted(began, err)
 		}
 		switch {
 		case errors.Is(err, state.ErrNeedsRepair):
@@ -73,11 +76,7 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 		return nil
 	}
 	if p.Naming == state.Undecided {
-		readsBack, err := w.spec.Destination.CanReadBack(ctx, p.Dir)
-		if err == nil {
-			w.learn(p.Dir, readsBack)
-		}
-		return err
+		return w.ask(ctx, p.Dir)
 	}
 	inferred, err := w.store(ctx, p)
 	switch taken := errors.Is(err, outputs.ErrNameTaken); {
@@ -96,10 +95,28 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 	defer w.mu.Unlock()
 	if isLost {
 		w.gaps = append(w.gaps, lost.gap)
+		w.dequeue(p)
 	} else {
-		w.detour = w.detour && p.Live()
-		w.published(p.Tally(), inferred)
+		w.retire(p, inferred)
 	}
+	return nil
+}
+
+func (w *Writer) attempted(began time.Time, err error) {
+	if w.env.Attempted != nil {
+		w.env.Attempted(time.Since(began), err)
+	}
+}
+
+// retire records p, the oldest part, as published.
+func (w *Writer) retire(p *state.Part, inferred json.RawMessage) {
+	w.detour = w.detour && p.Live()
+	w.published(p.Tally(), inferred)
+	w.dequeue(p)
+}
+
+// dequeue takes p, the oldest part, out of the backlog.
+func (w *Writer) dequeue(p *state.Part) {
 	w.backlog.pop()
 	if p.Rolling() && p.Visible && len(w.backlog.parts) > 0 {
 		// The next may take the name once no restart would look for p under it.
@@ -107,7 +124,6 @@ func (w *Writer) attempt(ctx context.Context, p *state.Part) error {
 	}
 	w.done = append(w.done, *p)
 	w.env.Changed()
-	return nil
 }
 
 // linkRun publishes together the live parts from first on that this writer has
@@ -132,10 +148,7 @@ func (w *Writer) linkRun(first *state.Part) bool {
 	defer w.mu.Unlock()
 	for range linked {
 		p := w.backlog.parts[0].Part
-		w.published(p.Tally(), nil)
-		w.backlog.pop()
-		w.done = append(w.done, p)
-		w.env.Changed()
+		w.retire(&p, nil)
 	}
 	return linked > 0
 }

@@ -91,6 +91,7 @@ func (w *Writer) wouldMake(p *state.Part) bool {
 
 // discard forgets a part that is neither open nor in the backlog.
 func (w *Writer) discard(p *part) {
+	p.growth.drop()
 	w.done = append(w.done, p.Part)
 	w.env.Changed()
 }

@@ -48,6 +48,8 @@ type Spec struct {
 	// Detour stages parts that would be live until one has been published, so
 	// that a failing directory does not hold up the pipeline.
 	Detour bool
+	// Brief says that the inputs are read only to their end, and all parts close then.
+	Brief bool
 	// Retired says that the output is no longer declared. It takes no rows,
 	// and only publishes those that it has.
 	Retired bool
@@ -82,6 +84,7 @@ type Writer struct {
 	open    openParts
 	uses    uint64 // counts the calls of use
 	backlog backlog
+	offered *part   // for the publisher to follow
 	touched []*part // appended to, or closed, since the last Prepare
 	syncing []*part // those that the last Prepare took
 	done    []state.Part
@@ -138,7 +141,11 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	}
 	p.Rows += int64(end - first)
 	p.Bytes += int64(len(rows))
-	return end, w.blame(&p.Part, p.spool, p.add(data))
+	if err := p.add(data); err != nil {
+		return end, w.blame(&p.Part, p.spool, err)
+	}
+	w.offer(p)
+	return end, nil
 }
 
 func (w *Writer) full(p *part) bool { return w.spec.Rotation.Full(p.Rows, p.weight()) }
@@ -239,6 +246,7 @@ func (w *Writer) close(p *part) {
 	delete(w.open, p.Folder)
 	w.touch(p)
 	w.enqueue(p)
+	p.growth.close(p.Part)
 }
 
 func (w *Writer) isOpen(p *part) bool { return w.open[p.Folder] == p }

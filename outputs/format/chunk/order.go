@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -11,7 +12,7 @@ import (
 // Worker handles one chunk at a time, in two steps.
 type Worker interface {
 	// Work runs beside that of other workers.
-	Work(ctx context.Context, i int) error
+	Work(context.Context, Chunk) error
 	// Emit follows Work. It runs alone, and in the order of the chunks.
 	Emit() error
 }
@@ -20,11 +21,11 @@ type Worker interface {
 // waiting to emit. It is capped, since each holds a chunk.
 func Workers() int { return min(runtime.GOMAXPROCS(0)+1, 16) }
 
-// InOrder handles chunks 0 to n-1 with at most the given number of workers.
-// It stops at the first error, and leaves nothing running. newWorker may run
-// beside other workers.
-func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error {
-	turns := make([]chan struct{}, min(n, workers))
+// InOrder handles each chunk with at most the given number of workers. It stops
+// at the first error, and leaves nothing running. newWorker may run beside other
+// workers.
+func InOrder(ctx context.Context, cut Cut, workers int, newWorker func() Worker) error {
+	turns := make([]chan struct{}, workers)
 	for k := range turns {
 		turns[k] = make(chan struct{}, 1)
 	}
@@ -35,12 +36,13 @@ func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error
 		}
 		group.Go(func() (err error) {
 			defer catch(&err)
-			worker := newWorker() // here, so that workers share no cache line
-			for i := k; i < n; i += len(turns) {
-				if err := ctx.Err(); err != nil {
+			worker := sync.OnceValue(newWorker) // here, so that workers share no cache line
+			for i := k; ; i += len(turns) {
+				chunk, ok, err := cut(ctx, i)
+				if !ok || err != nil {
 					return err
 				}
-				if err := worker.Work(ctx, i); err != nil {
+				if err := worker().Work(ctx, chunk); err != nil {
 					return err
 				}
 				select {
@@ -48,12 +50,11 @@ func InOrder(ctx context.Context, n, workers int, newWorker func() Worker) error
 				case <-ctx.Done():
 					return ctx.Err()
 				}
-				if err := worker.Emit(); err != nil {
+				if err := worker().Emit(); err != nil {
 					return err
 				}
 				turns[(k+1)%len(turns)] <- struct{}{}
 			}
-			return nil
 		})
 	}
 	return group.Wait()

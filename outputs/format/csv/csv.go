@@ -10,6 +10,7 @@ import (
 	"kayak/internal/column"
 	"kayak/internal/jsonrow"
 	"kayak/internal/state"
+	"kayak/outputs/format/chunk"
 	"kayak/outputs/format/shape"
 	"kayak/outputs/format/stream"
 )
@@ -28,7 +29,7 @@ type table struct {
 }
 
 // Encode writes rows to w, and returns the columns for the next part.
-func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error) {
 	if len(enc.Columns) > 0 {
 		t := table{keys: column.Names(enc.Columns), names: column.Names(enc.Columns), extra: jsonrow.NoIndex}
 		for _, c := range enc.Columns {
@@ -57,10 +58,10 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 	return s.Save()
 }
 
-func (t *table) write(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader) error {
+func (t *table) write(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part) error {
 	d := newDialect(cmp.Or(enc.Delimiter, ","), enc.EscapeFormulas)
 	layout := stream.Layout{
-		ChunkSize:    min(stream.ChunkSize, maxChunkCells/len(t.keys)),
+		ChunkSize:    min(stream.ChunkSize, maxChunkCells/int64(len(t.keys))),
 		NewConverter: func() stream.Converter { return newConverter(t, d).appendRows },
 	}
 	if enc.HasHeader {

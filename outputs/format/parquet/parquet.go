@@ -25,7 +25,7 @@ const (
 )
 
 // Encode writes rows to w, and returns the columns for the next part.
-func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.SectionReader, inferred json.RawMessage) (json.RawMessage, error) {
+func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error) {
 	codec, err := findCodec(enc.Compression)
 	if err != nil {
 		return nil, err
@@ -47,15 +47,11 @@ func Encode(ctx context.Context, w io.Writer, enc state.Encoding, rows *io.Secti
 	return s.Save()
 }
 
-func write(ctx context.Context, w io.Writer, rows *io.SectionReader, s *schema, codec codec) error {
-	all := chunk.Range{To: rows.Size()}
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers, max(2, maxBusyColumns/len(s.leaves)), max(1, int(all.To/minGroupBytes)))
-	// Each worker gets as many row groups as the others.
-	groups := workers * all.Count(min(workers*maxGroupBytes, maxBusyBytes))
-
+func write(ctx context.Context, w io.Writer, rows chunk.Part, s *schema, codec codec) error {
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers, max(2, maxBusyColumns/len(s.leaves)))
 	f := newFile(w)
-	err := chunk.InOrder(ctx, groups, workers, func() chunk.Worker {
-		return &builder{all: all, groups: groups, file: f, shredder: newShredder(s, codec), reader: chunk.Reader{Part: rows}}
+	err := chunk.InOrder(ctx, rowGroups(rows, workers), workers, func() chunk.Worker {
+		return &builder{file: f, shredder: newShredder(s, codec), reader: chunk.Reader{Part: rows}}
 	})
 	if err != nil {
 		return err
@@ -63,26 +59,34 @@ func write(ctx context.Context, w io.Writer, rows *io.SectionReader, s *schema, 
 	return f.finish(s)
 }
 
+// rowGroups cuts rows in rounds, each with a row group for every worker. They
+// share what is left for the last round too, so that they end together.
+func rowGroups(rows chunk.Part, workers int) chunk.Cut {
+	rounds := chunk.Every(min(int64(workers)*maxGroupBytes, maxBusyBytes), rows, chunk.Range{To: chunk.End})
+	return func(ctx context.Context, i int) (chunk.Chunk, bool, error) {
+		round, _, err := rounds(ctx, i/workers)
+		groups := min(int64(workers), max(1, round.Len()/minGroupBytes))
+		group := round.Step(i%workers, round.Len()/groups+1)
+		return chunk.Chunk{Range: group}, group.Len() > 0, err
+	}
+}
+
 // readBytes is how much of a row group is read at once, to stay in a core's cache.
 const readBytes = 128 << 10
 
 type builder struct {
-	all      chunk.Range
-	groups   int
 	file     *file
 	shredder *shredder
 	reader   chunk.Reader
 	built    *rowGroup
 }
 
-func (b *builder) Work(ctx context.Context, i int) (err error) {
-	group := b.all.Piece(i, b.groups)
-	count := group.Count(readBytes)
-	for n := range count {
+func (b *builder) Work(ctx context.Context, group chunk.Chunk) (err error) {
+	for from := group.From; from < group.To; from += readBytes {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		rows, _, err := b.reader.Read(group.Piece(n, count))
+		rows, err := b.reader.Read(chunk.Range{From: from, To: min(from+readBytes, group.To)})
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,8 @@ import (
 	"kayak/outputs/format/chunk"
 )
 
-// sampleBytes is how much of each end of a part its columns are guessed from.
+// sampleBytes is how much of each end of a part, as far as it has grown, its
+// columns are guessed from.
 const sampleBytes = 1 << 20
 
 // ErrMisfit says that a row needs more or wider columns than it was given.
@@ -20,22 +21,28 @@ var ErrMisfit = errors.New("a row does not fit the columns")
 // Columns must be certain before a file's first byte is, but a pass just for
 // that is mostly wasted: the first rows and the earlier parts show them already.
 // So Fit tries that guess on a draft, and starts over if it proves wrong.
-func (s *Shape) Fit(ctx context.Context, w io.Writer, rows *io.SectionReader, write func(w io.Writer, row *Field) error) error {
-	size := rows.Size()
-	rest := chunk.Range{From: min(sampleBytes, size), To: size}
-	if err := s.infer(ctx, rows, chunk.Range{To: rest.From}); err != nil {
+func (s *Shape) Fit(ctx context.Context, w io.Writer, rows chunk.Part, write func(w io.Writer, row *Field) error) error {
+	sample, whole, err := chunk.Range{To: sampleBytes}.Within(ctx, rows)
+	if err != nil {
 		return err
 	}
+	if err := s.infer(ctx, rows, sample); err != nil {
+		return err
+	}
+	if whole {
+		return write(w, s.layout())
+	}
+	rest := chunk.Range{From: sample.To, To: chunk.End}
 	// confirm reads the rest, once, and reports a misfit if that widens the shape.
 	confirm := func() error {
 		unread := rest
-		rest.From = size
+		rest.From = rest.To
 		return s.holds(ctx, rows, unread)
 	}
 
 	// The Extra column would take in keys that deserve columns of their own.
-	if rest.From < size && !s.hasExtra && len(s.Row.Fields) > 0 {
-		d := newDraft(w, confirm)
+	if !s.hasExtra && len(s.Row.Fields) > 0 {
+		d, size := newDraft(w, confirm), rows.Size()
 		err := s.clone().holds(ctx, rows, chunk.Range{From: max(rest.From, size-sampleBytes), To: size})
 		if err == nil {
 			err = write(d, s.Row.clone())
@@ -57,7 +64,7 @@ func (s *Shape) Fit(ctx context.Context, w io.Writer, rows *io.SectionReader, wr
 }
 
 // holds is infer, but returns ErrMisfit if it had to widen the shape.
-func (s *Shape) holds(ctx context.Context, rows *io.SectionReader, r chunk.Range) error {
+func (s *Shape) holds(ctx context.Context, rows chunk.Part, r chunk.Range) error {
 	before := s.changes
 	if err := s.infer(ctx, rows, r); err != nil || s.changes == before {
 		return err

@@ -2,7 +2,6 @@ package shape
 
 import (
 	"context"
-	"io"
 
 	"kayak/outputs/format/chunk"
 )
@@ -11,20 +10,20 @@ const chunkSize = 256 << 10
 
 // infer widens the shape to hold a range of a part's rows, on all cores, with
 // the same result as reading them in order.
-func (s *Shape) infer(ctx context.Context, rows *io.SectionReader, r chunk.Range) error {
-	if r.From >= r.To {
+func (s *Shape) infer(ctx context.Context, rows chunk.Part, r chunk.Range) error {
+	if r.Len() == 0 {
 		return ctx.Err()
 	}
-	count, start := r.Count(chunkSize), s.clone()
-	return chunk.InOrder(ctx, count, chunk.Workers(), func() chunk.Worker {
-		return &scout{shape: s, copied: start.clone(), all: r, count: count, reader: chunk.Reader{Part: rows}}
+	start := s.clone()
+	return chunk.InOrder(ctx, chunk.Every(chunkSize, rows, r), chunk.Workers(), func() chunk.Worker {
+		return &scout{shape: s, copied: start.clone(), reader: chunk.Reader{Part: rows}}
 	})
 }
 
 // Widened widens the shape to hold every row, and returns the row that their
 // file is laid out by.
-func (s *Shape) Widened(ctx context.Context, rows *io.SectionReader) (*Field, error) {
-	err := s.infer(ctx, rows, chunk.Range{To: rows.Size()})
+func (s *Shape) Widened(ctx context.Context, rows chunk.Part) (*Field, error) {
+	err := s.infer(ctx, rows, chunk.Range{To: chunk.End})
 	return s.layout(), err
 }
 
@@ -38,14 +37,12 @@ func (s *Shape) clone() *Shape {
 // that does not is read again, from that row on, into the shape itself.
 type scout struct {
 	shape, copied *Shape
-	all           chunk.Range
-	count         int
 	reader        chunk.Reader
 	unfit         []byte
 }
 
-func (w *scout) Work(_ context.Context, n int) error {
-	rows, _, err := w.reader.Read(w.all.Piece(n, w.count))
+func (w *scout) Work(_ context.Context, c chunk.Chunk) error {
+	rows, err := w.reader.Read(c.Range)
 	i := 0
 	for changes := w.copied.changes; i < len(rows); {
 		next := w.copied.widenRow(rows, i)

@@ -13,8 +13,8 @@ import (
 // to stay in a core's cache, and enough to compress well alone.
 const ChunkSize = 512 << 10
 
-// Converter appends the text of whole rows, which end the part if last is set.
-type Converter func(dst, rows []byte, last bool) ([]byte, error)
+// Converter appends the text of whole rows, which begin the part if first is set.
+type Converter func(dst, rows []byte, first bool) ([]byte, error)
 
 // Layout is the form of a file.
 type Layout struct {
@@ -23,21 +23,20 @@ type Layout struct {
 	// just the rows as they are.
 	NewConverter func() Converter
 	// ChunkSize replaces the default, for text that may be far longer than its rows.
-	ChunkSize int
+	ChunkSize int64
 }
 
 // Write writes rows to w in the given layout, with gzip, zstd or no compression.
-func Write(ctx context.Context, w io.Writer, compression string, rows *io.SectionReader, l Layout) error {
+func Write(ctx context.Context, w io.Writer, compression string, rows chunk.Part, l Layout) error {
 	out, err := newSink(w, compression)
 	if err != nil {
 		return err
 	}
 	defer out.release()
 
-	all := chunk.Range{To: rows.Size()}
-	count := all.Count(cmp.Or(l.ChunkSize, ChunkSize))
-	err = chunk.InOrder(ctx, count, chunk.Workers(), func() chunk.Worker {
-		w := &worker{layout: l, out: out, all: all, count: count, reader: chunk.Reader{Part: rows}}
+	cut := chunk.Every(cmp.Or(l.ChunkSize, ChunkSize), rows, chunk.Range{To: chunk.End})
+	err = chunk.InOrder(ctx, cut, chunk.Workers(), func() chunk.Worker {
+		w := &worker{layout: l, out: out, reader: chunk.Reader{Part: rows}}
 		if l.NewConverter != nil {
 			w.convert = l.NewConverter()
 		}
@@ -53,19 +52,17 @@ type worker struct {
 	layout  Layout
 	convert Converter
 	out     sink
-	all     chunk.Range
-	count   int
 	reader  chunk.Reader
 	piece   piece
 }
 
-func (w *worker) Work(_ context.Context, i int) error {
-	rows, last, err := w.reader.Read(w.all.Piece(i, w.count))
+func (w *worker) Work(_ context.Context, c chunk.Chunk) error {
+	rows, err := w.reader.Read(c.Range)
 	if err != nil {
 		return err
 	}
 	p := &w.piece
-	p.first, p.last = i == 0, i == w.count-1
+	p.first, p.last = c.From == 0, c.Last
 	if w.convert == nil {
 		p.text = rows
 		return w.out.prepare(p)
@@ -74,7 +71,7 @@ func (w *worker) Work(_ context.Context, i int) error {
 	if p.first {
 		p.text = append(p.text, w.layout.Head...)
 	}
-	if p.text, err = w.convert(p.text, rows, last); err != nil {
+	if p.text, err = w.convert(p.text, rows, p.first); err != nil {
 		return err
 	}
 	if p.last {

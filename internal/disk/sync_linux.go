@@ -18,8 +18,8 @@ func SyncData(f *os.File) error {
 	return nil
 }
 
-// StartSync has the disk begin on what f holds, so that a later sync waits for
+// startSync has the disk begin on what f holds, so that a later sync waits for
 // less. It promises nothing, and leaves any failure for that sync to report.
-func StartSync(f *os.File) {
+func startSync(f *os.File) {
 	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }

@@ -7,5 +7,5 @@ import "os"
 // SyncData makes f's bytes and length durable.
 func SyncData(f *os.File) error { return f.Sync() }
 
-// StartSync does nothing on this system.
-func StartSync(*os.File) {}
+// startSync does nothing on this system.
+func startSync(*os.File) {}

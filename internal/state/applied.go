@@ -75,7 +75,7 @@ func (d Dir) Applied() (*Applied, error) {
 	err = json.Unmarshal(data, a)
 	switch {
 	case a.Version > Version:
-		return nil, newerError(path, a.Version)
+		return nil, newerError(path, a.Version, Version)
 	case err != nil || a.Version < 1:
 		return nil, fmt.Errorf("state %w: %s is damaged: remove it, which loses no cursor, "+
 			"though the next plan then shows every declaration as added", ErrNeedsRepair, path)

@@ -197,6 +197,9 @@ type Part struct {
 	// Root is set for a live part: one that is written in place under that
 	// root. Any other part is staged in the state directory.
 	Root string `json:"root,omitempty"`
+	// Encoded is set for a staged part whose file holds no ndjson, but the bytes
+	// of its format up to their tail.
+	Encoded bool `json:"encoded,omitempty"`
 	// Visible is set once a live part is known to have taken its name.
 	Visible bool `json:"visible,omitempty"`
 

@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// markFormat stands apart from Version, so that replicas can be upgraded in turn.
+const markFormat = 1
+
 // Mark is the checkpoint of one Kafka partition. Replicas share no disk, so the
 // consumer group keeps it: as a committed offset, and that commit's metadata.
 type Mark struct {
@@ -37,7 +40,7 @@ func (m Mark) HasIntent() bool { return m.Intent.End > m.Offset }
 
 // Metadata returns the text to commit with the offset.
 func (m Mark) Metadata() (string, error) {
-	m.Format = Version
+	m.Format = markFormat
 	text, err := json.Marshal(m)
 	return string(text), err
 }
@@ -47,8 +50,8 @@ func ParseMark(offset int64, metadata string) (Mark, error) {
 	var m Mark
 	err := json.Unmarshal([]byte(metadata), &m)
 	switch {
-	case m.Format > Version:
-		return m, newerError("the group's commit", m.Format)
+	case m.Format > markFormat:
+		return m, newerError("the group's commit", m.Format, markFormat)
 	case m.Format == 0:
 		m = Mark{}
 	case err != nil:

@@ -25,7 +25,7 @@ var copies = [...]string{"checkpoint.a", "checkpoint.b"}
 
 const (
 	// Version is the format of the state directory.
-	Version = 1
+	Version = 2
 
 	header    = "kayak checkpoint %d %d %08x\n" // version, length and CRC of the JSON that follows
 	smallest  = 16 << 10
@@ -128,7 +128,7 @@ func decode(path string, data []byte) (*Checkpoint, error) {
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	fields, _ := fmt.Sscanf(string(line)+"\n", header, &version, &length, &crc)
 	if version > Version {
-		return nil, newerError(path, version)
+		return nil, newerError(path, version, Version)
 	}
 	if fields != 3 || length <= 0 || length > len(body) || UpdateCRC(0, body[:length]) != crc {
 		return nil, nil
@@ -140,8 +140,8 @@ func decode(path string, data []byte) (*Checkpoint, error) {
 	return c, nil
 }
 
-func newerError(path string, version int) error {
-	return fmt.Errorf("state %w: %s has format %d, and this kayak reads up to %d: run the newer kayak that wrote it", ErrNeedsRepair, path, version, Version)
+func newerError(path string, version, known int) error {
+	return fmt.Errorf("state %w: %s has format %d, and this kayak reads up to %d: run the newer kayak that wrote it", ErrNeedsRepair, path, version, known)
 }
 
 // Resume returns a pipeline's checkpoint, ready to be acted on and saved

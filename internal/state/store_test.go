@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,7 +55,7 @@ func TestACheckpointThatHasVanishedIsNoFreshStart(t *testing.T) {
 
 func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	d, _ := saved(t, 42)
-	const newer = "kayak checkpoint 2 in a form yet unknown\n"
+	newer := fmt.Sprintf("kayak checkpoint %d in a form yet unknown\n", Version+1)
 	for _, name := range copies {
 		testkit.WriteFile(t, filepath.Join(d.Pipeline("p"), name), newer)
 	}

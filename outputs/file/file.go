@@ -32,52 +32,74 @@ type Destination struct {
 func (Destination) CanReadBack(context.Context, string) (bool, error) { return true, nil }
 
 // Publish implements outputs.Destination.
-func (d Destination) Publish(_ context.Context, o outputs.Object) error {
+func (d Destination) Publish(ctx context.Context, o outputs.Object) error {
 	return d.In(o.Dir, func(dir *os.Root) error {
-		work := d.WorkName(o.ID)
-		switch ours, err := sameFile(dir, work, o.Name); {
-		case err != nil:
-			return err
-		case ours:
-			return disk.SyncDir(dir, path.Dir(o.Name))
-		}
-		if err := d.write(dir, work, o); err != nil {
-			// The disk may be full, and this gives the room back.
-			return errors.Join(err, disk.IgnoreMissing(dir.Remove(work)))
-		}
-		if !o.Replace {
-			return d.link(dir, o)
-		}
-		if err := dir.Rename(work, o.Name); err != nil {
-			return err
-		}
-		return disk.SyncDir(dir, ".")
+		return d.publish(dir, o, func(work string) error { return d.write(ctx, dir, work, o) })
 	})
 }
 
-// write makes a durable work file of o.
-func (d Destination) write(dir *os.Root, work string, o outputs.Object) error {
+// publish gives o's name to the work file that create makes and syncs.
+func (d Destination) publish(dir *os.Root, o outputs.Object, create func(work string) error) error {
+	work := d.WorkName(o.ID)
+	switch ours, err := sameFile(dir, work, o.Name); {
+	case err != nil:
+		return err
+	case ours:
+		return disk.SyncDir(dir, path.Dir(o.Name))
+	}
 	// An earlier attempt's file may have other links, so it is never reused.
 	if err := disk.IgnoreMissing(dir.Remove(work)); err != nil {
 		return err
 	}
+	if err := create(work); err != nil {
+		// The disk may be full, and this gives the room back.
+		return errors.Join(err, disk.IgnoreMissing(dir.Remove(work)))
+	}
+	if err := disk.SyncDir(dir, "."); err != nil {
+		return err
+	}
+	if !o.Replace {
+		return d.link(dir, o)
+	}
+	if err := dir.Rename(work, o.Name); err != nil {
+		return err
+	}
+	return disk.SyncDir(dir, ".")
+}
+
+func (d Destination) write(ctx context.Context, dir *os.Root, work string, o outputs.Object) error {
 	f, err := dir.OpenFile(work, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.Mode)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if old, err := dir.Lstat(o.Name); o.Replace && err == nil && old.Mode().IsRegular() {
-		if err := f.Chmod(old.Mode().Perm()); err != nil {
-			return err
-		}
-	}
-	if err := o.Write(&draft{file: f}); err != nil {
+	if err := keepMode(dir, f, o); err != nil { // before it holds a row
 		return err
 	}
-	if err := f.Sync(); err != nil {
+	if err := o.Write(&draft{File: f, ctx: ctx}); err != nil {
 		return err
 	}
-	return disk.SyncDir(dir, ".")
+	return seal(dir, f, o)
+}
+
+// seal makes a whole work file durable.
+func seal(dir *os.Root, f *os.File, o outputs.Object) error {
+	if err := keepMode(dir, f, o); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// keepMode gives f the mode of the file that o is to replace, if any.
+func keepMode(dir *os.Root, f *os.File, o outputs.Object) error {
+	if !o.Replace {
+		return nil
+	}
+	old, err := dir.Lstat(o.Name)
+	if err != nil || !old.Mode().IsRegular() {
+		return disk.IgnoreMissing(err)
+	}
+	return f.Chmod(old.Mode().Perm())
 }
 
 // Link gives a durable work file that the caller wrote its name. It is

@@ -23,21 +23,28 @@ type format struct {
 	encode      encodeFunc
 	// ownCompression is set if it compresses inside the file.
 	ownCompression bool
-	// appendRows is set if a file is whole after every batch.
-	appendRows AppendFunc
+	appender       Appender
 }
 
-// AppendFunc returns the bytes of a file for b's rows i to j, exclusive. They
-// lie in b, or else in *scratch, which it may replace.
-type AppendFunc func(scratch *[]byte, b *batch.Batch, i, j int) []byte
+// Appender writes a file of one row or more, a batch at a time.
+type Appender struct {
+	// Rows returns the bytes for b's rows i to j, exclusive, which begin the file
+	// if first is set. They lie in b, or else in *scratch, which it may replace.
+	Rows func(scratch *[]byte, b *batch.Batch, i, j int, first bool) []byte
+	// Tail ends the file.
+	Tail string
+}
+
+// IsLive reports whether there is an appender whose file is whole after every batch.
+func (a Appender) IsLive() bool { return a.Rows != nil && a.Tail == "" }
 
 type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows chunk.Part, inferred json.RawMessage) (json.RawMessage, error)
 
 // formats has a line for each name that schema.Encoding accepts.
 var formats = map[string]format{
-	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appendRows: passRows},
-	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appendRows: passText},
-	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout)},
+	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appender: Appender{Rows: passRows}},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appender: Appender{Rows: passText}},
+	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout), appender: Appender{passElements, arrayTail}},
 	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode},
 	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, ownCompression: true},
 }
@@ -80,10 +87,10 @@ func ContentType(enc state.Encoding) string {
 	return formats[enc.Format].contentType
 }
 
-// Appender reports false unless enc can be written in place, a batch at a time.
-func Appender(enc state.Encoding) (AppendFunc, bool) {
-	if f := formats[enc.Format]; f.appendRows != nil && !isWrapped(enc) {
-		return f.appendRows, true
+// AppenderOf returns the zero Appender unless enc can be written a batch at a time.
+func AppenderOf(enc state.Encoding) Appender {
+	if isWrapped(enc) {
+		return Appender{}
 	}
-	return nil, false
+	return formats[enc.Format].appender
 }

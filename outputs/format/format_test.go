@@ -35,18 +35,19 @@ func TestFormatsWithoutColumns(t *testing.T) {
 	} {
 		enc := state.Encoding{Format: c.format, Compression: "none"}
 		sameText(t, c.want, encode(t, enc, c.rows))
-		if appendRows, ok := format.Appender(enc); ok {
-			b := &batch.Batch{Data: []byte(c.rows)}
-			batch.DecodeNDJSON(b)
-			sameText(t, c.want, string(appendRows(new([]byte), b, 0, len(b.Rows))))
+		b, appender := &batch.Batch{Data: []byte(c.rows)}, format.AppenderOf(enc)
+		batch.DecodeNDJSON(b)
+		for cut := 1; cut <= len(b.Rows); cut++ {
+			head := string(appender.Rows(new([]byte), b, 0, cut, true))
+			sameText(t, c.want, head+string(appender.Rows(new([]byte), b, cut, len(b.Rows), false))+appender.Tail)
 		}
 	}
 }
 
-func TestWhatEachEncodingIsCalledAndWhetherItAppends(t *testing.T) {
+func TestWhatEachEncodingIsCalledAndWhetherItIsLive(t *testing.T) {
 	for _, c := range []struct {
 		format, compression, extension, contentType string
-		appends                                     bool
+		live                                        bool
 	}{
 		{"ndjson", "none", ".ndjson", "application/x-ndjson", true},
 		{"ndjson", "gzip", ".ndjson.gz", "application/gzip", false},
@@ -59,8 +60,8 @@ func TestWhatEachEncodingIsCalledAndWhetherItAppends(t *testing.T) {
 		enc := state.Encoding{Format: c.format, Compression: c.compression}
 		sameText(t, c.extension, format.Extension(enc))
 		sameText(t, c.contentType, format.ContentType(enc))
-		if _, ok := format.Appender(enc); ok != c.appends {
-			t.Errorf("%s appends: %t", nameOf(enc), ok)
+		if ok := format.AppenderOf(enc).IsLive(); ok != c.live {
+			t.Errorf("%s is live: %t", nameOf(enc), ok)
 		}
 	}
 }

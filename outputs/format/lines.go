@@ -26,16 +26,9 @@ var textLayout = stream.Layout{NewConverter: func() stream.Converter {
 	return func(dst, rows []byte, _ bool) ([]byte, error) { return appendText(dst, rows), nil }
 }}
 
-// arrayLayout is one JSON array, with each row and each bracket on a line of its own.
-var arrayLayout = stream.Layout{
-	Head:         []byte("["),
-	NewConverter: func() stream.Converter { return appendElements },
-	Tail:         []byte("\n]\n"),
-}
+func passRows(_ *[]byte, b *batch.Batch, i, j int, _ bool) []byte { return b.Slice(i, j) }
 
-func passRows(_ *[]byte, b *batch.Batch, i, j int) []byte { return b.Slice(i, j) }
-
-func passText(scratch *[]byte, b *batch.Batch, i, j int) []byte {
+func passText(scratch *[]byte, b *batch.Batch, i, j int, _ bool) []byte {
 	if b.Messages != nil && j-i == len(b.Rows) {
 		return b.Messages
 	}
@@ -100,15 +93,4 @@ func onlyMessage(row []byte) []byte {
 		return nil
 	}
 	return row[start:end]
-}
-
-// appendElements leaves the last line open, since a comma may yet follow.
-func appendElements(dst, rows []byte, first bool) ([]byte, error) {
-	for row := range bytes.Lines(rows) {
-		if !first {
-			dst = append(dst, ',')
-		}
-		dst, first = append(append(dst, '\n'), row[:len(row)-1]...), false
-	}
-	return dst, nil
 }

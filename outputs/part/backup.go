@@ -65,7 +65,7 @@ func afterBackups(dir *os.Root, name string, from time.Time) (time.Time, error) 
 
 // backUp publishes a rolled file under its backup's name. It is safe to repeat.
 func (w *Writer) backUp(p *state.Part) error {
-	f, err := w.reopen(p)
+	f, err := w.reopenToAppend(p)
 	_, gone := errors.AsType[*lostError](err)
 	give := file.LinkNew
 	switch {

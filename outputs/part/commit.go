@@ -185,7 +185,7 @@ func (w *Writer) blame(p *state.Part, s *spool, err error) error {
 		return fmt.Errorf("the open part %s %w", w.locate(p), err)
 	case err == nil, !p.Live():
 		return err
-	case disk.IsFull(err) && sameDisk(s.file, w.spec.Staging.Root):
+	case disk.IsFull(err) && sameDisk(s.File, w.spec.Staging.Root):
 		return err // staging would only need the room twice
 	}
 	return &InPlaceError{Output: w.record.Address, Err: err}

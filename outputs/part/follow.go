@@ -14,10 +14,10 @@ import (
 	"kayak/outputs/format"
 )
 
-// errOvertaken says that a part did not end as what its encoding was begun for.
-var errOvertaken = errors.New("the part was dropped or renamed while it was being encoded")
+// errOvertaken says that a part did not end as the one that was being followed.
+var errOvertaken = errors.New("the part was dropped, or took another name")
 
-// mayFollow reports whether staged parts are encoded while they are open. That
+// mayFollow reports whether work on a staged part may begin while it is open. That
 // ties up the publisher and an encoder's memory, so the part must close soon and
 // be the next to. An upload cannot begin so early: its pieces depend on its size.
 func (s *Spec) mayFollow() bool {
@@ -26,18 +26,15 @@ func (s *Spec) mayFollow() bool {
 
 // offer tells the publisher that p, which is open, has more rows.
 func (w *Writer) offer(p *part) {
-	if p.Live() || !w.spec.mayFollow() {
-		return
-	}
-	if p.growth == nil {
+	if p.growth == nil && !p.Live() && p.Encoded == p.lent && w.spec.mayFollow() {
 		p.growth, w.offered = newGrowth(), p
 		w.ready.Send()
 	}
 	p.growth.reach(p.Size)
 }
 
-// follow encodes the open part as its rows arrive, and publishes it once a
-// checkpoint has it closed. It reports whether there was one to try.
+// follow encodes the open part as its rows arrive, checks it as it closes, and
+// publishes it once a checkpoint allows. It reports whether there was one to try.
 //
 // Nothing rests on it. Whatever goes wrong, the staged rows are still there, and
 // drain publishes them as usual or says why it cannot.
@@ -48,80 +45,96 @@ func (w *Writer) follow(ctx context.Context) bool {
 		w.mu.Unlock()
 		return false
 	}
-	w.offered = nil
-	begun, known := p.Part, w.record.Inferred
+	f := follower{w: w, part: p.Part, growth: p.growth, known: w.record.Inferred}
+	w.offered, p.lent = nil, false
 	w.mu.Unlock()
 
-	if err := w.storeGrowing(ctx, begun, p.growth, known); err != nil {
-		w.env.Log.Debug("the part was not encoded ahead of its closing", "reason", err)
+	if err := f.store(ctx); err != nil {
+		w.env.Log.Debug("the part will be published from its staged rows", "reason", err)
+		return true
 	}
+	w.attempted(f.allowed, nil)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.retire(&f.closed, f.inferred)
 	return true
 }
 
-func (w *Writer) storeGrowing(ctx context.Context, begun state.Part, g *growth, known json.RawMessage) error {
-	if err := w.ask(ctx, begun.Dir); err != nil {
+// follower is one try at publishing a part that was open when the try began.
+type follower struct {
+	w      *Writer
+	part   state.Part // as it was then
+	growth *growth
+	file   *os.File
+
+	known, inferred json.RawMessage // column types, before the part and after
+	closed          state.Part      // as the checkpoint has it
+	allowed         time.Time       // when it did
+}
+
+func (f *follower) store(ctx context.Context) (err error) {
+	w := f.w
+	if err := w.ask(ctx, f.part.Dir); err != nil {
 		return err
 	}
 	w.mu.Lock()
-	begun.Naming = w.namingOf(&begun)
+	f.part.Naming = w.namingOf(&f.part)
 	w.mu.Unlock()
-	f, err := w.locate(&begun).open(0)
+	if f.file, err = w.locate(&f.part).open(appending); err != nil {
+		return err
+	}
+	defer f.file.Close()
+
+	if f.part.Encoded {
+		if err := f.awaitClosed(ctx); err != nil {
+			return err
+		}
+		return w.giveBack(&f.closed, f.file)
+	}
+	o := object(&f.part)
+	o.Write = func(out io.Writer) error { return f.write(ctx, out) }
+	if err := w.spec.Destination.Publish(ctx, o); err != nil || !f.allowed.IsZero() {
+		return err
+	}
+	return errOvertaken
+}
+
+// write succeeds, and so lets the file take its name, only once awaitClosed has.
+func (f *follower) write(ctx context.Context, out io.Writer) error {
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() error { return f.awaitClosed(ctx) })
+	both.Go(func() (err error) {
+		f.inferred, err = format.Encode(ctx, out, f.part.Encoding, growingFile{f.file, f.growth}, f.known)
+		return err
+	})
+	return both.Wait()
+}
+
+// awaitClosed returns once the part's file has been found whole, and a checkpoint
+// has the part closed under the expected name.
+func (f *follower) awaitClosed(ctx context.Context) error {
+	w := f.w
+	final, err := f.growth.final(ctx)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-
-	var (
-		closed   state.Part
-		inferred json.RawMessage
-		allowed  time.Time
-	)
-	o := object(&begun)
-	o.Write = func(out io.Writer) error {
-		both, ctx := errgroup.WithContext(ctx)
-		both.Go(func() (err error) {
-			inferred, err = format.Encode(ctx, out, begun.Encoding, growingFile{f, g}, known)
-			return err
-		})
-		both.Go(func() (err error) {
-			closed, err = w.awaitClosed(ctx, f, g)
-			allowed = time.Now()
-			return err
-		})
-		if err := both.Wait(); err != nil || closed.ID == o.ID && object(&closed).Name == o.Name {
-			return err
-		}
-		return errOvertaken
-	}
-	if err := w.spec.Destination.Publish(ctx, o); err != nil || allowed.IsZero() {
+	if err := verify(f.file, w.locate(&final), &final); err != nil {
 		return err
 	}
-	w.attempted(allowed, nil)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.retire(&closed, inferred)
-	return nil
-}
-
-// awaitClosed returns the part that f holds, once it has been checked and a
-// checkpoint allows it to be published.
-func (w *Writer) awaitClosed(ctx context.Context, f *os.File, g *growth) (state.Part, error) {
-	p, err := g.final(ctx)
-	if err == nil {
-		err = verify(f, w.locate(&p), &p)
-	}
-	for err == nil {
+	for {
 		w.mu.Lock()
 		p, ok := w.backlog.next()
 		w.mu.Unlock()
-		if ok {
-			return p, nil
+		if ok && (p.ID != f.part.ID || p.Naming != f.part.Naming) {
+			return errOvertaken
+		} else if ok {
+			f.closed, f.allowed = p, time.Now()
+			return nil
 		}
 		select {
 		case <-w.ready:
 		case <-ctx.Done():
-			err = ctx.Err()
+			return ctx.Err()
 		}
 	}
-	return p, err
 }

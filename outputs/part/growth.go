@@ -9,8 +9,8 @@ import (
 	"kayak/internal/state"
 )
 
-// growth tells those who read a part's file how far it has been written. The
-// methods that end it do nothing if it is nil.
+// growth tells those who read a part's file how far it has been written. Telling
+// a nil growth does nothing.
 type growth struct {
 	mu      sync.Mutex
 	changed *sync.Cond

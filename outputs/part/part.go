@@ -26,6 +26,7 @@ type part struct {
 	promised int64
 	used     uint64  // orders open parts by their last rows
 	touched  bool    // it is among the writer's touched parts
+	lent     bool    // its file came from its directory, and nobody has set out to give it back
 	growth   *growth // nil unless the publisher may follow it
 }
 
@@ -101,9 +102,12 @@ func (w *Writer) locate(p *state.Part) location {
 
 func (l location) String() string { return filepath.Join(l.Root, l.dir, l.name) }
 
+// appending is how the file of a part that may grow is opened.
+const appending = os.O_RDWR | os.O_APPEND
+
 func (l location) open(flag int) (f *os.File, err error) {
 	err = l.In(l.dir, func(dir *os.Root) error {
-		f, err = dir.OpenFile(l.name, os.O_RDWR|os.O_APPEND|flag, l.Mode)
+		f, err = dir.OpenFile(l.name, flag, l.Mode)
 		return err
 	})
 	return f, err

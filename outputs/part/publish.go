@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"kayak/internal/retry"
 	"kayak/internal/state"
 	"kayak/outputs"
 	"kayak/outputs/file"
-	"kayak/outputs/format"
 )
 
 // Publish implements outputs.Writer.
@@ -151,43 +149,6 @@ func (w *Writer) linkRun(first *state.Part) bool {
 		w.retire(&p, nil)
 	}
 	return linked > 0
-}
-
-// store publishes p, and returns the column types that encoding it inferred.
-func (w *Writer) store(ctx context.Context, p *state.Part) (inferred json.RawMessage, err error) {
-	if !p.Rolled.IsZero() {
-		return nil, w.backUp(p)
-	}
-	w.mu.Lock()
-	known, ours := w.record.Inferred, w.backlog.parts[0].spool != nil
-	w.mu.Unlock()
-	if p.Visible && ours {
-		return nil, nil // it was found whole and in place when it closed
-	}
-	f, err := w.reopen(p)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	o := object(p)
-	switch {
-	case p.Visible:
-		return nil, nil
-	case p.Live():
-		return nil, w.link(p)
-	}
-	encoded := false
-	o.Write = func(out io.Writer) (err error) {
-		encoded = true
-		inferred, err = format.Encode(ctx, out, p.Encoding, io.NewSectionReader(f, 0, p.Size), known)
-		return err
-	}
-	err = w.spec.Destination.Publish(ctx, o)
-	if err == nil && !encoded {
-		// It was there already, but later parts still need its column types.
-		err = o.Write(io.Discard)
-	}
-	return inferred, err
 }
 
 func (w *Writer) published(parts state.Tally, inferred json.RawMessage) {

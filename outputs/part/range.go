@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"kayak/internal/batch"
-	"kayak/internal/disk"
 	"kayak/internal/state"
 	"kayak/outputs"
 	"kayak/outputs/file"
@@ -21,9 +20,7 @@ import (
 // stamp makes the same names, so a name that is taken is done. No checkpoint has
 // its parts, and none is visible before Publish.
 type Range struct {
-	w        *Writer
-	parent   *Writer
-	unsynced int // bytes that the disk has not been told of
+	w, parent *Writer
 }
 
 // NewRange returns an empty range of the source, which lands where w's parts do.
@@ -98,18 +95,8 @@ func (r *Range) Fit(b *batch.Batch, first int) (end int, full bool) {
 	return len(b.Rows), false
 }
 
-// Append adds all of b's rows. No commit syncs them before Publish, so the disk
-// is told to begin on them meanwhile.
-func (r *Range) Append(b *batch.Batch, now time.Time) error {
-	err := r.w.Append(b, now)
-	if r.unsynced += len(b.Data); r.unsynced >= 2*batch.Size {
-		r.unsynced = 0
-		for _, p := range r.w.open {
-			disk.StartSync(p.spool.file)
-		}
-	}
-	return err
-}
+// Append adds all of b's rows.
+func (r *Range) Append(b *batch.Batch, now time.Time) error { return r.w.Append(b, now) }
 
 // Publish stores the parts, trying again after each failure until ctx ends.
 func (r *Range) Publish(ctx context.Context) error {

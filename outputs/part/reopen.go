@@ -11,6 +11,8 @@ import (
 	"kayak/internal/state"
 )
 
+const copyBytes = 256 << 10
+
 // lostError says that a part's file is beyond kayak's help.
 type lostError struct{ gap state.Gap }
 
@@ -20,9 +22,22 @@ func lost(l location, bytes int64, reason string) error {
 	return &lostError{state.Gap{Time: time.Now().UTC(), Source: l.String(), Reason: reason, Bytes: bytes}}
 }
 
-// reopen returns p's file, holding just what the checkpoint says. The error
+// reopenToAppend is reopen, and cuts off what the checkpoint does not have.
+func (w *Writer) reopenToAppend(p *state.Part) (*os.File, error) {
+	f, err := w.reopen(p, appending)
+	if err != nil {
+		return nil, err
+	}
+	if err := cut(f, p.Size); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// reopen returns p's file, which begins with what the checkpoint says. The error
 // is a *lostError if the file is gone or, being the user's by now, has changed.
-func (w *Writer) reopen(p *state.Part) (*os.File, error) {
+func (w *Writer) reopen(p *state.Part, flag int) (*os.File, error) {
 	l := w.locate(p)
 	if _, err := os.Lstat(l.String()); errors.Is(err, fs.ErrNotExist) {
 		if p.Visible {
@@ -30,14 +45,11 @@ func (w *Writer) reopen(p *state.Part) (*os.File, error) {
 		}
 		return nil, lost(l, p.Bytes, fmt.Sprintf("the file was deleted before its %d rows were published", p.Rows))
 	}
-	f, err := l.open(0)
+	f, err := l.open(flag)
 	if err != nil {
 		return nil, err
 	}
-	if err = verify(f, l, p); err == nil {
-		err = cut(f, p.Size)
-	}
-	if err != nil {
+	if err := verify(f, l, p); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -61,7 +73,7 @@ func verify(f *os.File, l location, p *state.Part) error {
 
 func checksum(f *os.File, size int64) (uint32, error) {
 	sum := state.NewCRC()
-	_, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, size), make([]byte, min(size+1, 256<<10)))
+	_, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, size), make([]byte, min(size+1, copyBytes)))
 	return sum.Sum32(), err
 }
 

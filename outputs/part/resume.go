@@ -10,6 +10,7 @@ import (
 	"kayak/internal/wake"
 	"kayak/outputs"
 	"kayak/outputs/file"
+	"kayak/outputs/format"
 )
 
 // Resume returns a writer that carries on from an output's record. An open
@@ -17,12 +18,12 @@ import (
 // the same kind of part in the same place, and is closed otherwise.
 func Resume(record state.Output, spec Spec, env outputs.Env, now time.Time) *Writer {
 	w := &Writer{
-		spec: spec, env: env, record: record, inPlace: canBeLive(spec),
+		spec: spec, env: env, record: record, appender: format.AppenderOf(spec.Encoding),
 		ready: wake.New(), hurry: wake.New(), open: openParts{},
 	}
 	w.record.Open, w.record.Closed, w.record.Connection = nil, nil, spec.Connection
 	w.record.Stranded = spec.Destination == nil
-	w.detour = spec.Detour && w.inPlace != nil && !spec.rolling
+	w.detour = spec.Detour && w.canBeLive() && !spec.rolling
 	for _, p := range record.Closed {
 		w.enqueue(w.adopt(p))
 	}
@@ -50,7 +51,7 @@ func (w *Writer) resumeOpen(p *part, now time.Time) error {
 		w.discard(p) // half of a single file is never published
 		return nil
 	}
-	f, err := w.reopen(&p.Part)
+	f, err := w.reopenToAppend(&p.Part)
 	if lost, ok := errors.AsType[*lostError](err); ok {
 		w.gaps = append(w.gaps, lost.gap)
 		w.discard(p)
@@ -65,7 +66,7 @@ func (w *Writer) resumeOpen(p *part, now time.Time) error {
 		w.enqueue(p)
 		return err
 	}
-	p.spool = &spool{file: f, size: p.Size, listed: true}
+	p.spool = &spool{File: f, size: p.Size, listed: true}
 	w.makeRoom()
 	w.use(p)
 	p.due = w.spec.Rotation.Due(since(p.Opened, now))
@@ -82,7 +83,7 @@ func since(recorded, now time.Time) time.Time { return now.Add(min(0, recorded.S
 
 func (w *Writer) wouldMake(p *state.Part) bool {
 	root := ""
-	if w.inPlace != nil {
+	if w.canBeLive() {
 		root = w.spec.Disk.Root
 	}
 	return !w.spec.Retired && w.spec.Group == "" && !w.detour && p.Root == root && p.Dir == w.spec.Dir &&

@@ -65,7 +65,7 @@ func (r *rig) resume() {
 // crash drops the writer without letting it tidy up, and starts from the checkpoint.
 func (r *rig) crash() {
 	for _, p := range slices.Concat(r.syncing, r.touched, r.open.inOrder()) {
-		p.spool.file.Close()
+		p.spool.File.Close()
 	}
 	c := &state.Checkpoint{Outputs: []state.Output{r.saved}}
 	r.must(Sweep(c, r.spec.Staging, ""))

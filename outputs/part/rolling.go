@@ -64,7 +64,7 @@ func ResumeRolling(record state.Output, spec Spec, rolling RollingSpec, env outp
 		return r, nil
 	}
 	last := make([]byte, 1)
-	_, err := p.spool.file.ReadAt(last, p.Size-1)
+	_, err := p.spool.File.ReadAt(last, p.Size-1)
 	r.torn = last[0] != '\n'
 	return r, err
 }
@@ -85,7 +85,7 @@ func (r *Rolling) takeOver(now time.Time) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file: remove it, or choose another path", l)
 	}
-	f, err := l.open(0)
+	f, err := l.open(appending)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (r *Rolling) takeOver(now time.Time) error {
 		p.Opened, r.record.Opened = now.UTC(), now.UTC()
 	}
 	p.Size, p.promised = info.Size(), info.Size()
-	p.spool, p.due = &spool{file: f, size: p.Size}, r.spec.Rotation.Due(since(p.Opened, now))
+	p.spool, p.due = &spool{File: f, size: p.Size}, r.spec.Rotation.Due(since(p.Opened, now))
 	r.use(p)
 	r.touch(p)
 	r.env.Changed()

@@ -16,7 +16,7 @@ var ErrDisturbed = errors.New("was deleted, moved or changed while it was being 
 
 // spool is the open file of a part. One goroutine appends while another syncs.
 type spool struct {
-	file *os.File
+	disk.Writer
 	size int64
 
 	mu     sync.Mutex // orders sync and close
@@ -26,14 +26,14 @@ type spool struct {
 }
 
 func (s *spool) append(data []byte) error {
-	info, err := s.file.Stat()
+	info, err := s.File.Stat()
 	if err != nil {
 		return err
 	}
 	if info.Size() != s.size {
 		return ErrDisturbed
 	}
-	n, err := s.file.Write(data)
+	n, err := s.Write(data)
 	s.size += int64(n)
 	return err
 }
@@ -47,20 +47,20 @@ func (s *spool) sync(l location, syncDir func() error, last bool) error {
 	if s.closed || s.err != nil {
 		return s.err
 	}
-	if s.err = disk.SyncData(s.file); s.err == nil {
+	if s.err = disk.SyncData(s.File); s.err == nil {
 		s.err = s.check(l)
 	}
 	if s.err == nil && !s.listed {
 		s.listed, s.err = true, syncDir()
 	}
 	if s.err == nil && last {
-		s.closed, s.err = true, s.file.Close()
+		s.closed, s.err = true, s.File.Close()
 	}
 	return s.err
 }
 
 func (s *spool) check(l location) error {
-	ours, err := s.file.Stat()
+	ours, err := s.File.Stat()
 	if err != nil {
 		return err
 	}
@@ -79,8 +79,8 @@ func (s *spool) abandon(size int64) error {
 		return nil
 	}
 	s.closed = true
-	defer s.file.Close()
-	return cut(s.file, size)
+	defer s.File.Close()
+	return cut(s.File, size)
 }
 
 // cut drops, durably, what f holds past size. It syncs even if there is nothing,

@@ -70,14 +70,15 @@ type Spec struct {
 //
 // A part whose format allows it is live: written in place, under a work name
 // until a checkpoint has it and under its own name from then on. Any other is
-// staged as ndjson in the state directory, and encoded when it is published.
+// staged in the state directory: as ndjson that is encoded for publishing, or in a
+// file that its directory has lent.
 type Writer struct {
-	spec    Spec
-	env     outputs.Env
-	inPlace format.AppendFunc // nil unless parts can be live
-	scratch []byte
-	ready   wake.Signal // wakes Publish
-	hurry   wake.Signal // cuts its pause short
+	spec     Spec
+	env      outputs.Env
+	appender format.Appender
+	scratch  []byte
+	ready    wake.Signal // wakes Publish
+	hurry    wake.Signal // cuts its pause short
 
 	mu      sync.Mutex
 	record  state.Output // but for its Open and Closed
@@ -90,6 +91,7 @@ type Writer struct {
 	done    []state.Part
 	gaps    []state.Gap
 	detour  bool
+	copies  bool // the directory could lend no file
 	failure error
 }
 
@@ -136,8 +138,8 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	end := w.spec.Rotation.Fit(b, first, p.Rows, p.weight())
 	rows := b.Slice(first, end)
 	data := rows
-	if p.Live() {
-		data = w.inPlace(&w.scratch, b, first, end)
+	if p.Encoded = p.Encoded || p.lent; p.Live() || p.Encoded {
+		data = w.appender.Rows(&w.scratch, b, first, end, p.Rows == 0)
 	}
 	p.Rows += int64(end - first)
 	p.Bytes += int64(len(rows))
@@ -162,7 +164,7 @@ func (w *Writer) begin(folder string, now time.Time) (*part, error) {
 		Sequence: stamp.Sequence, Opened: stamp.Opened, Encoding: w.spec.Encoding,
 		due: w.spec.Rotation.Due(now),
 	}
-	if w.inPlace != nil && !w.detour {
+	if w.canBeLive() && !w.detour {
 		p.Root, p.Naming = w.spec.Disk.Root, w.naming(true)
 		if err := w.create(p); err != nil {
 			if p.Rolling() || w.spec.stamp != nil {
@@ -177,6 +179,7 @@ func (w *Writer) begin(folder string, now time.Time) (*part, error) {
 		if soon := now.Add(detourInterval); w.detour && (p.due.IsZero() || soon.Before(p.due)) {
 			p.due = soon
 		}
+		p.lent = w.borrow(p)
 		if err := w.create(p); err != nil {
 			return nil, err
 		}
@@ -201,11 +204,15 @@ func (w *Writer) stampFor(folder string, now time.Time) state.Stamp {
 }
 
 func (w *Writer) create(p *part) error {
-	f, err := w.locate(&p.Part).open(os.O_CREATE | os.O_EXCL)
+	flag := appending
+	if !p.lent {
+		flag |= os.O_CREATE | os.O_EXCL
+	}
+	f, err := w.locate(&p.Part).open(flag)
 	if err != nil {
 		return fmt.Errorf("open a part: %w", err)
 	}
-	p.spool = &spool{file: f}
+	p.spool = &spool{File: f}
 	return nil
 }
 
@@ -275,9 +282,6 @@ func (w *Writer) Close() {
 	}
 }
 
-func canBeLive(spec Spec) format.AppendFunc {
-	if inPlace, ok := format.Appender(spec.Encoding); ok && spec.Disk.Root != "" && (spec.fixedName == "" || spec.rolling) {
-		return inPlace
-	}
-	return nil
+func (w *Writer) canBeLive() bool {
+	return w.appender.IsLive() && w.spec.Disk.Root != "" && (w.spec.fixedName == "" || w.spec.rolling)
 }

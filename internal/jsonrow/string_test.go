@@ -1,6 +1,7 @@
 package jsonrow_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/rand/v2"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"kayak/internal/jsonrow"
 	"kayak/internal/testkit"
+	"kayak/internal/testkit/rowgen"
 )
 
 func TestStringsGetTheStandardLibrarysText(t *testing.T) {
@@ -60,5 +62,31 @@ func TestEveryPairOfBytesThatStartsACharacter(t *testing.T) {
 		for _, tail := range []string{"", "\x80", "\xbf\xbf", "\x80\xc0", "00aF", "0g"} {
 			agree(t, []byte(`"`+string([]byte{byte(pair >> 8), byte(pair)})+tail+`"`))
 		}
+	}
+}
+
+func BenchmarkStrings(b *testing.B) {
+	for name, shape := range map[string]rowgen.Shape{"quotes": rowgen.Nested, "escapes": rowgen.Escaped, "plain": rowgen.Large} {
+		var texts bytes.Buffer
+		testkit.Must(b, rowgen.Write(&texts, shape, 2000, 1))
+		escape := func(dst []byte) []byte {
+			for line := range bytes.Lines(texts.Bytes()) {
+				dst = jsonrow.AppendString(dst, line)
+			}
+			return dst
+		}
+		quoted, out := escape(nil), escape(nil)
+		b.Run("escape "+name, func(b *testing.B) {
+			for b.SetBytes(int64(texts.Len())); b.Loop(); {
+				out = escape(out[:0])
+			}
+		})
+		b.Run("unescape "+name, func(b *testing.B) {
+			for b.SetBytes(int64(texts.Len())); b.Loop(); {
+				for i := 0; i < len(quoted); {
+					out, i = jsonrow.AppendTextAt(out[:0], quoted, i)
+				}
+			}
+		})
 	}
 }

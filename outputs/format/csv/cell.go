@@ -85,17 +85,5 @@ func (d *dialect) appendCell(dst, text []byte) []byte {
 
 // appendQuoted appends text with each quote doubled, and a closing quote.
 func appendQuoted(dst, text []byte) []byte {
-	n := len(dst)
-	dst = slices.Grow(dst, 2*len(text)+1)
-	for ; len(text) >= 8; text = text[8:] {
-		w := word.At(text, 0)
-		n += word.Escape((*[16]byte)(dst[n:n+16]), w, word.Equal(w, '"'), '"')
-	}
-	dst = dst[:n]
-	for _, c := range text {
-		if dst = append(dst, c); c == '"' {
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"')
+	return append(word.AppendDoubled(dst, text, '"'), '"')
 }

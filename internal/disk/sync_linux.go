@@ -20,6 +20,9 @@ func SyncData(f *os.File) error {
 
 // startSync has the disk begin on what f holds, so that a later sync waits for
 // less. It promises nothing, and leaves any failure for that sync to report.
+// f may be closed meanwhile.
 func startSync(f *os.File) {
-	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+	if raw, err := f.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE) })
+	}
 }

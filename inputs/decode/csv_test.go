@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -109,4 +110,26 @@ func TestWhatTheStandardLibraryWritesIsReadBack(t *testing.T) {
 			rt.Fatal(r.err, diff)
 		}
 	})
+}
+
+// The cut looks only at the last lines if it can, which must not change what a
+// stray quote further up does.
+func TestRecordsAreCutWhereReadingThemInTurnEndsOne(t *testing.T) {
+	pieces := []string{`"`, `"`, `""`, ",", ", ", "\n", "\n", "\r\n", "a", "long enough for a word"}
+	r := rand.New(rand.NewPCG(1, 2))
+	for n := range 200_000 {
+		var data []byte
+		for range r.IntN(24) {
+			data = append(data, pieces[r.IntN(len(pieces))]...)
+		}
+		d, seen := delimiter([]string{",", ", "}[n%2]), r.IntN(len(data)+1)
+		cut := d.wholeRecords(data[:seen], false)
+		for at := 0; at < cut; {
+			_, inAll, errInAll := d.record(nil, data[at:], true)
+			_, inCut, errInCut := d.record(nil, data[at:cut], true)
+			if at += inAll; inAll != inCut || (errInAll == nil) != (errInCut == nil) {
+				t.Fatalf("%q, seen up to %d, is cut at %d", data, seen, cut)
+			}
+		}
+	}
 }

@@ -45,8 +45,8 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 	if final {
 		return len(data)
 	}
-	whole, i := 0, 0
-	for {
+	whole := d.lateStart(data)
+	for i := whole; ; {
 		// Up to the next quote, every newline ends a record.
 		plain, _, quoted := bytes.Cut(data[i:], []byte(`"`))
 		if bytes.IndexByte(plain, '\n') >= 0 { // which is far quicker than looking backwards
@@ -74,8 +74,22 @@ func (d delimiter) wholeRecords(data []byte, final bool) int {
 	}
 }
 
+// lateStart returns the start of data's last whole line if a record is sure to
+// start there, and otherwise 0. One is if no good cell could run on into that
+// line, since a bad record is its first line alone.
+func (d delimiter) lateStart(data []byte) int {
+	before := bytes.LastIndexByte(data[:max(0, bytes.LastIndexByte(data, '\n'))], '\n')
+	if before < 0 {
+		return 0
+	}
+	if _, err := d.quotedEnd(data[before:], false); err == nil {
+		return 0
+	}
+	return before + 1
+}
+
 // quotedEnd returns the length of the quoted cell that data starts with, or 0
-// if that depends on what comes after data.
+// if that depends on what comes after data. It takes any first byte for the quote.
 func (d delimiter) quotedEnd(data []byte, final bool) (int, error) {
 	end, closed := closingQuote(data)
 	if closed && d.length(data[end:]) > 0 {
@@ -91,10 +105,10 @@ func (d delimiter) quotedEnd(data []byte, final bool) (int, error) {
 }
 
 // closingQuote returns the index of the first byte that is no quote and has an
-// even number of them before it, or else the end of data.
+// even number of them before it, or else the end of data. The first counts as one.
 func closingQuote(data []byte) (i int, closed bool) {
-	var odd uint64
-	for ; i+8 <= len(data); i += 8 {
+	odd := uint64(1)
+	for i = 1; i+8 <= len(data); i += 8 {
 		quotes := word.Equal(word.At(data, i), '"')
 		counts := word.Counts(quotes + odd)
 		if outside := word.Low &^ (counts | quotes); outside != 0 {

@@ -2,29 +2,44 @@ package file
 
 import (
 	"context"
-	"io"
+	"fmt"
+	"os"
 
 	"kayak/internal/disk"
 )
 
-// draft is a work file that is being written, until ctx ends.
+// draft is a work file that is being appended to, until ctx ends.
 type draft struct {
 	disk.Writer
-	ctx context.Context
+	ctx  context.Context
+	size int64
 }
 
 func (d *draft) Write(p []byte) (int, error) {
 	if err := d.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return d.Writer.Write(p)
+	n, err := d.Writer.Write(p)
+	d.size += int64(n)
+	return n, err
 }
 
 // Rewind empties the file.
 func (d *draft) Rewind() error {
-	if err := d.File.Truncate(0); err != nil {
+	d.size = 0
+	return d.File.Truncate(0)
+}
+
+// check fails unless the file is still at path, with the length that was written.
+// Writing may take as long as the rows do to arrive.
+func (d *draft) check(path string) error {
+	ours, err := d.File.Stat()
+	if err != nil {
 		return err
 	}
-	_, err := d.File.Seek(0, io.SeekStart)
+	found, err := os.Lstat(path)
+	if err == nil && (!os.SameFile(ours, found) || ours.Size() != d.size) {
+		return fmt.Errorf("%s was changed while it was being written", path)
+	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 
 	"kayak/internal/disk"
 	"kayak/internal/sandbox"
@@ -68,7 +69,7 @@ func (d Destination) publish(dir *os.Root, o outputs.Object, create func(work st
 }
 
 func (d Destination) write(ctx context.Context, dir *os.Root, work string, o outputs.Object) error {
-	f, err := dir.OpenFile(work, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.Mode)
+	f, err := dir.OpenFile(work, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_EXCL, d.Mode)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,11 @@ func (d Destination) write(ctx context.Context, dir *os.Root, work string, o out
 	if err := keepMode(dir, f, o); err != nil { // before it holds a row
 		return err
 	}
-	if err := o.Write(&draft{File: f, ctx: ctx}); err != nil {
+	out := &draft{File: f, ctx: ctx}
+	if err := o.Write(out); err != nil {
+		return err
+	}
+	if err := out.check(filepath.Join(dir.Name(), work)); err != nil {
 		return err
 	}
 	return seal(dir, f, o)

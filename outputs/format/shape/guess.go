@@ -42,8 +42,9 @@ func (s *Shape) Fit(ctx context.Context, w io.Writer, rows chunk.Part, write fun
 
 	// The Extra column would take in keys that deserve columns of their own.
 	if !s.hasExtra && len(s.Row.Fields) > 0 {
-		d, size := newDraft(w, confirm), rows.Size()
-		err := s.clone().holds(ctx, rows, chunk.Range{From: max(rest.From, size-sampleBytes), To: size})
+		d := newDraft(w, confirm)
+		end := rows.Size() - 1 // short of the last newline, so as to wait for no more rows
+		err := s.clone().holds(ctx, rows, chunk.Range{From: max(rest.From, end-sampleBytes), To: end})
 		if err == nil {
 			err = write(d, s.Row.clone())
 		}

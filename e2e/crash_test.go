@@ -101,15 +101,19 @@ func TestKillsLoseRepeatAndTearNothing(t *testing.T) {
 	})
 }
 
+var encodings = []string{"ndjson gzip", "ndjson zstd", "json_array none", "text none", "csv none", "csv gzip", "parquet snappy", "parquet zstd"}
+
+func declareEncoding(encoding string) (name, settings string) {
+	format, compression, _ := strings.Cut(encoding, " ")
+	return format + "_" + compression, fmt.Sprintf("format = %q\ncompression = %q", format, compression)
+}
+
 func TestKillsSpareEveryFormatAndRollingFiles(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store *s3test.Server) {
 		const total, head = 10_000, "# a first line\n"
 		var names, outputs []string
-		for i, encoding := range []string{
-			"ndjson gzip", "ndjson zstd", "json_array none", "text none", "csv none", "csv gzip", "parquet snappy", "parquet zstd",
-		} {
-			format, compression, _ := strings.Cut(encoding, " ")
-			name, settings := format+"_"+compression, fmt.Sprintf("format = %q\ncompression = %q", format, compression)
+		for i, encoding := range encodings {
+			name, settings := declareEncoding(encoding)
 			names = append(names, name)
 			outputs = append(outputs,
 				toDisk(name, settings, rotate("max_rows", float64(170+31*i))),
@@ -144,14 +148,14 @@ func TestKillsLeaveASingleFileOldOrWhole(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store *s3test.Server) {
 		const size = 20_000
 		p := newProject(t, store.HCL("lake")+whole(
-			toFixed("single_file", "one", "all.parquet", `format = "parquet"`),
+			toFixed("single_file", "one", "all.parquet", `format = "parquet"`), toFixed("single_file", "lent", "all.json", `format = "json_array"`),
 			output("single_file", "up", "connection.s3.lake", `path = "all.csv.gz"`, []string{`format = "csv"`, `compression = "gzip"`}),
 		))
 		k := newKiller(p, "")
-		// wantVersion fails unless both files hold the whole of one input from first to last.
+		// wantVersion fails unless each file holds the whole of one input from first to last.
 		wantVersion := func(first, last int) {
 			t.Helper()
-			for _, found := range []files{p.parts("data/one"), store.Objects(t, "")} {
+			for _, found := range []files{p.parts("data/one"), p.parts("data/lent"), store.Objects(t, "")} {
 				got := asRows(t, found)
 				var version int
 				if _, err := fmt.Sscanf(got, `{"n":%d`, &version); err != nil || version < first || version > last {
@@ -175,4 +179,32 @@ func TestKillsLeaveASingleFileOldOrWhole(t *testing.T) {
 		wantVersion(*crashKills, *crashKills)
 		p.wantNoWorkFiles()
 	})
+}
+
+// A job encodes each part while it is open, so these kills find drafts under way.
+func TestKillsOfAJobSpareEveryFormat(t *testing.T) {
+	t.Parallel()
+	const perRun = 4000
+	var names, outputs []string
+	for i, encoding := range encodings {
+		name, settings := declareEncoding(encoding)
+		names, outputs = append(names, name), append(outputs, toDisk(name, settings, rotate("max_rows", float64(2500+310*i))))
+	}
+	p := newProject(t, tail("a", outputs...))
+	k := newKiller(p, "")
+	p.append("a.ndjson", rows(0, perRun))
+	began := time.Now()
+	p.once()
+	took := time.Since(began)
+	for run := 1; run <= *crashKills; run++ {
+		p.append("a.ndjson", rows(run*perRun, (run+1)*perRun))
+		victim := p.apply("--once")
+		k.pause(2 * took)
+		victim.kill()
+	}
+	p.once()
+	for _, name := range names {
+		wantRows(t, asRows(t, p.parts("data/"+name)), rows(0, (*crashKills+1)*perRun))
+	}
+	p.wantNoWorkFiles()
 }

@@ -43,7 +43,7 @@ func killedMidway(t *testing.T, settings ...string) *project {
 	p.awaitStatus("a", "two parts", func(s status.Pipeline) bool { return s.RowsIn == 25 && s.Outputs[0].PartsPublished == 2 })
 	testkit.Eventually(t, "their work files to go", func() bool {
 		work, _ := filepath.Glob(p.path("data/out/.kayak-*"))
-		staged, _ := filepath.Glob(p.path(".kayak/pipelines/a/staged/.kayak-*"))
+		staged, _ := filepath.Glob(p.path(stagedFiles))
 		return len(work) == 0 && len(staged) <= 1
 	})
 	k.kill()
@@ -74,7 +74,7 @@ func TestADamagedStagedPartStopsItsPipelineUntilItIsRestored(t *testing.T) {
 	for name, how := range damages {
 		t.Run(name, func(t *testing.T) {
 			p := killedMidway(t, `format = "json_array"`)
-			staged := p.only(".kayak/pipelines/a/staged/.kayak-*")
+			staged := p.only(stagedFiles)
 			undo := p.damage(staged, how)
 			wantText(t, p.apply().exits(1), staged, "restore it from a backup, or move it away")
 			wantLines(t, unwrap(t, p.parts("data/out")), 10, 10)
@@ -88,7 +88,7 @@ func TestADamagedStagedPartStopsItsPipelineUntilItIsRestored(t *testing.T) {
 func TestADeletedStagedPartIsReportedAsLost(t *testing.T) {
 	t.Parallel()
 	p := killedMidway(t, `format = "json_array"`)
-	staged := p.only(".kayak/pipelines/a/staged/.kayak-*")
+	staged := p.only(stagedFiles)
 	testkit.Must(t, os.Remove(p.path(staged)))
 	wantText(t, p.apply("--once").exits(1), staged, "deleted before its 5 rows were published")
 	wantRows(t, unwrap(t, p.parts("data/out")).joined(), rows(0, 20)+rows(25, 40))

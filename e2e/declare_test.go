@@ -29,6 +29,10 @@ func output(kind, name, connection, place string, settings []string) string {
 	return fmt.Sprintf("  output %q %q {\n    connection = %s\n    %s\n    %s\n  }\n", kind, name, connection, place, strings.Join(settings, "\n    "))
 }
 
+func fromStdin(outputs ...string) string {
+	return "pipeline \"a\" {\ninput \"stdin\" \"in\" {}\n" + strings.Join(outputs, "") + "}\n"
+}
+
 func rotate(trigger string, value float64) string {
 	return fmt.Sprintf("rotate { %s = %.2f }", trigger, value)
 }

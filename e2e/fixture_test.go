@@ -43,6 +43,9 @@ func TestEveryReleasedStateFormatOpensWhole(t *testing.T) {
 		for _, parts := range []files{p.parts("data/live"), {"all": []byte(p.parts("data/roll").joined())}, p.partsBelow("data/staged"), store.Objects(t, "up/")} {
 			wantEachOnce(t, asRows(t, parts), rows(0, 20))
 		}
+		if version >= 2 {
+			wantRows(t, asRows(t, p.parts("data/lent")), asRows(t, p.parts("data/live")))
+		}
 		wantLines(t, p.parts("data/live"), 12, 8)
 		wantLines(t, p.parts("state/rejects/a"), 1)
 		p.wantNoWorkFiles()
@@ -68,6 +71,7 @@ func makeFixture(t *testing.T) {
 	p := newProject(t, endpoint("a", "idempotency_window_secs = 1000000000", `input "file" "log" { path = "a.ndjson" }`+"\n",
 		toDisk("live", rotate("max_rows", 12)), toFixed("rolling_file", "roll", "app.log", rotate("max_bytes", 300)),
 		toDisk("staged", `format = "parquet"`, `partition_by = { odd = row.n % 2 }`, rotate("max_rows", 4)),
+		toDisk("lent", `format = "json_array"`),
 		toS3("up", `format = "csv"`, `compression = "gzip"`, `columns = { n = "int64", text = "string" }`, rotate("max_rows", 6))))
 	p.write("conf/lake.hcl", store.HCL("lake"))
 	p.write("a.ndjson", "bad\n")

@@ -54,7 +54,7 @@ func (p *project) pipe(stdin io.Reader, flags ...string) *process {
 func TestAParquetFileResumesAfterKillsAndANewVersionIsReadWhole(t *testing.T) {
 	t.Parallel()
 	const count = 300_000
-	maker := newProject(t, "pipeline \"a\" {\n  input \"stdin\" \"in\" {}\n"+toFixed("single_file", "out", "a.parquet", `format = "parquet"`)+"}\n")
+	maker := newProject(t, fromStdin(toFixed("single_file", "out", "a.parquet", `format = "parquet"`)))
 	maker.pipe(strings.NewReader(rows(0, count)), "--once").exits(0)
 
 	p := newProject(t, strings.Replace(reading("file", `format = "parquet"`, fmt.Sprintf("path = %q", maker.path("data/out/*"))),

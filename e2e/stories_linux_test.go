@@ -59,18 +59,24 @@ func (k *process) unlessEnded(what string, done func() bool) {
 var everyKindOfPart = []string{
 	toDisk("live", rotate("max_rows", 7)),
 	toDisk("staged", `format = "parquet"`, `partition_by = { a = floor(row.n / 6), b = 0 }`),
+	toDisk("followed", `compression = "gzip"`, rotate("max_rows", 11)),
+	toDisk("lent", `format = "json_array"`, rotate("max_rows", 8)),
 	toS3("up", `compression = "gzip"`, rotate("max_rows", 9)),
 }
 
 func (s *simulation) wantInEveryKindOfPart(want string) {
 	s.t.Helper()
-	for _, parts := range []files{s.parts("data/live"), s.partsBelow("data/staged"), s.store.Objects(s.t, "up/")} {
+	for _, parts := range []files{s.parts("data/live"), s.partsBelow("data/staged"), s.parts("data/followed"), s.parts("data/lent"), s.store.Objects(s.t, "up/")} {
 		wantEachOnce(s.t, asRows(s.t, parts), want)
 	}
 }
 
 // wantWholeParts fails if a part that is not live can be seen half written.
-func (s *simulation) wantWholeParts() { asRows(s.t, s.partsBelow("data/staged")) }
+func (s *simulation) wantWholeParts() {
+	for _, dir := range []string{"data/staged", "data/followed", "data/lent"} {
+		asRows(s.t, s.partsBelow(dir))
+	}
+}
 
 func (s *simulation) wantOneReject() {
 	s.t.Helper()
@@ -102,7 +108,7 @@ func rotatedLog(s *simulation) func() {
 
 // The writer of a pipe carries on from what the checkpoint has.
 func rollingFromStdin(s *simulation) func() {
-	s.declare("pipeline \"a\" {\ninput \"stdin\" \"in\" {}\n" + toFixed("rolling_file", "roll", "app.log", rotate("max_bytes", 200)) + "}\n")
+	s.declare(fromStdin(toFixed("rolling_file", "roll", "app.log", rotate("max_bytes", 200))))
 	for _, end := range []int{10, 12, 25} {
 		s.persist(func() *process { return s.apply(rows(int(s.report().RowsIn), end), "--once") }, nil)
 	}
@@ -115,10 +121,11 @@ func rollingFromStdin(s *simulation) func() {
 }
 
 func singleFiles(s *simulation) func() {
-	s.declare(whole(toFixed("single_file", "one", "all.csv", `format = "csv"`), output("single_file", "up", "connection.s3.lake", `path = "all.ndjson"`, nil)))
+	s.declare(whole(toFixed("single_file", "one", "all.csv", `format = "csv"`), toFixed("single_file", "lent", "all.json", `format = "json_array"`),
+		output("single_file", "up", "connection.s3.lake", `path = "all.ndjson"`, nil)))
 	var old, fresh string
 	wantOneOf := func(versions ...string) {
-		for _, found := range []files{s.parts("data/one"), s.store.Objects(s.t, "")} {
+		for _, found := range []files{s.parts("data/one"), s.parts("data/lent"), s.store.Objects(s.t, "")} {
 			if got := asRows(s.t, found); !slices.Contains(versions, got) {
 				s.t.Fatalf("a single file holds %q", got)
 			}

@@ -1,0 +1,1 @@
+connection "file" "local" { root = "data" }

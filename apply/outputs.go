@@ -6,6 +6,7 @@ import (
 
 	"kayak/internal/state"
 	"kayak/outputs"
+	"kayak/outputs/format"
 	"kayak/outputs/part"
 	"kayak/schema"
 )
@@ -20,6 +21,7 @@ func (a *assembly) addOutputs() error {
 	for _, place := range a.targets.places(a.declared) {
 		a.notePlace(place)
 	}
+	a.OnlyText = !slices.ContainsFunc(a.declared.Outputs, a.needsRows)
 	made := []string{state.RejectsAddress}
 	for _, o := range a.declared.Outputs {
 		if _, single := o.(*schema.SingleFileOutput); single && a.midway {
@@ -71,6 +73,12 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 		spec.Group = part.GroupOf(in.Group, address)
 	}
 	return part.Resume(record, spec, env, now), nil
+}
+
+// needsRows reports false for an output that writes lines of text as they came.
+func (a *assembly) needsRows(o schema.Output) bool {
+	connection, _ := o.Target()
+	return a.targets[connection.Header().Address()].root == "" || !format.AppenderOf(state.Encoding(o.Encodes())).TakesMessages
 }
 
 // spec returns what all writers to one connection need.

@@ -42,7 +42,7 @@ func (c *committer) add(b *batch.Batch) {
 	if c.oldest.IsZero() {
 		c.oldest = time.Now()
 	}
-	c.bytes += len(b.Data)
+	c.bytes += b.Len()
 	if b.Done != nil {
 		c.waiting = append(c.waiting, b.Done)
 	}

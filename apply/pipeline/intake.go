@@ -14,6 +14,7 @@ import (
 // they are decoded side by side. It is the inputs' Sink.
 type intake struct {
 	program *program.Program
+	lazy    bool // for each batch
 	gate    *gate
 	limit   *RejectLimit
 	ending  <-chan struct{} // closed when the inputs are to return
@@ -43,6 +44,7 @@ func (p *Pipeline) startIntake(ctx context.Context, stop <-chan struct{}) *intak
 	depth := min(2*runtime.GOMAXPROCS(0), 32)
 	group, running := errgroup.WithContext(ctx)
 	in := &intake{program: p.Program, jobs: make(chan job, depth), gate: &p.gate, limit: p.RejectLimit, ending: running.Done()}
+	in.lazy = p.OnlyText && p.Program.IsEmpty()
 	go func() {
 		select {
 		case <-stop:
@@ -91,6 +93,7 @@ func (in *intake) Send(ctx context.Context, b *batch.Batch) error {
 // decode does all that can reject a row, before any output has seen it.
 func (in *intake) decode(j job) {
 	defer close(j.decoded)
+	j.batch.Lazy = in.lazy
 	in.program.Run(j.batch)
 }
 

@@ -25,11 +25,13 @@ import (
 // Pipeline is one run of a pipeline from a checkpoint. Set its fields, then
 // call Run once.
 type Pipeline struct {
-	State       state.Dir
-	Checkpoint  *state.Checkpoint // Run keeps it current
-	Inputs      []inputs.Input
-	Program     *program.Program
-	Outputs     []outputs.Writer
+	State      state.Dir
+	Checkpoint *state.Checkpoint // Run keeps it current
+	Inputs     []inputs.Input
+	Program    *program.Program
+	Outputs    []outputs.Writer
+	// OnlyText says that the outputs are likely to need just a batch's Messages.
+	OnlyText    bool
 	Rejects     outputs.Writer
 	RejectLimit *RejectLimit
 	// Changed is signalled by the writers' outputs.Env.

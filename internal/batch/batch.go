@@ -35,8 +35,13 @@ type Batch struct {
 	Rejects []Reject
 	Gaps    []state.Gap
 	// Messages is set if each row holds only a message of one line, and those
-	// lines are still at hand. It is then all of them, each with its newline.
+	// lines are still at hand. It is then all of them, each with its newline, at
+	// its row's Offset.
 	Messages []byte
+	// Lazy lets a Decode that sets Messages leave Data empty, and set Write to
+	// fill it. Whoever asks for that reads the rows only through Slice.
+	Lazy  bool
+	Write func(*Batch)
 
 	// Filtered counts the rows that Rewrite has filtered out, and Shrunk the
 	// bytes by which it has made good rows smaller, those included.
@@ -162,7 +167,7 @@ func (b *Batch) Reject(row []byte, offset, line int, reason string) {
 // Counts says what has become of the batch's rows.
 func (b *Batch) Counts() state.Counts {
 	c := state.Counts{
-		RowsIn: int64(len(b.Rows) + len(b.Rejects) + b.Filtered), BytesIn: int64(len(b.Data) + b.Shrunk),
+		RowsIn: int64(len(b.Rows) + len(b.Rejects) + b.Filtered), BytesIn: int64(b.Len() + b.Shrunk),
 		Rejected: int64(len(b.Rejects)), Filtered: int64(b.Filtered),
 	}
 	c.Add(b.Landed)
@@ -199,7 +204,25 @@ func (b *Batch) Share(i, j int) *Batch {
 
 // Slice returns rows i to j, exclusive, with their newlines.
 func (b *Batch) Slice(i, j int) []byte {
+	if b.Write != nil {
+		b.Write(b)
+		b.Write = nil
+	}
 	return b.Data[b.begin(i):b.begin(j)]
+}
+
+// SliceLen returns the length of that slice.
+func (b *Batch) SliceLen(i, j int) int { return int(b.begin(j) - b.begin(i)) }
+
+// Len returns the length of all rows.
+func (b *Batch) Len() int { return b.SliceLen(0, len(b.Rows)) }
+
+// SliceMessages returns the Messages of rows i to j, exclusive, of which there is at least one.
+func (b *Batch) SliceMessages(i, j int) []byte {
+	if j == len(b.Rows) {
+		return b.Messages[b.Rows[i].Offset:]
+	}
+	return b.Messages[b.Rows[i].Offset:b.Rows[j].Offset]
 }
 
 func (b *Batch) begin(i int) uint32 {

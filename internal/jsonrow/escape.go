@@ -1,6 +1,7 @@
 package jsonrow
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -15,6 +16,24 @@ func AppendString(dst, text []byte) []byte {
 		dst = appendEscaped(dst, text[n:])
 	}
 	return append(dst, '"')
+}
+
+// StringLen returns how many bytes AppendString would append.
+func StringLen(text []byte) int {
+	n := len(`""`) + len(text) + bytes.Count(text, []byte(`"`)) + bytes.Count(text, []byte(`\`))
+	for len(text) >= 8 && (word.At(text, 0)-word.Low*' ')&^word.At(text, 0)&word.High == 0 {
+		text = text[8:] // it has no control character
+	}
+	for _, c := range text {
+		switch {
+		case c >= ' ':
+		case escapes[c] != 0:
+			n += len(`\n`) - 1
+		default:
+			n += len(`\u0000`) - 1
+		}
+	}
+	return n
 }
 
 // escapes holds the letter that stands for a byte after a backslash, if any does.

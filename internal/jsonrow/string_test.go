@@ -41,6 +41,9 @@ func TestStringsGetTheStandardLibrarysText(t *testing.T) {
 		if got := jsonrow.AppendText([]byte("x"), str); string(got) != "x"+want {
 			t.Fatalf("AppendText(%s) = %q", str, got)
 		}
+		if got, written := jsonrow.StringLen([]byte(want)), len(jsonrow.AppendString(nil, []byte(want))); got != written {
+			t.Fatalf("StringLen(%q) = %d, want %d", want, got, written)
+		}
 		var back string
 		testkit.Must(t, json.Unmarshal(jsonrow.AppendString(nil, []byte(want)), &back))
 		if back != want {

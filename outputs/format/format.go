@@ -33,6 +33,8 @@ type Appender struct {
 	Rows func(scratch *[]byte, b *batch.Batch, i, j int, first bool) []byte
 	// Tail ends the file.
 	Tail string
+	// TakesMessages says that Rows needs no more of a batch than its Messages.
+	TakesMessages bool
 }
 
 // IsLive reports whether there is an appender whose file is whole after every batch.
@@ -43,8 +45,8 @@ type encodeFunc func(ctx context.Context, w io.Writer, enc state.Encoding, rows 
 // formats has a line for each name that schema.Encoding accepts.
 var formats = map[string]format{
 	"ndjson":     {extension: ".ndjson", contentType: "application/x-ndjson", encode: encodeAs(stream.Layout{}), appender: Appender{Rows: passRows}},
-	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appender: Appender{Rows: passText}},
-	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout), appender: Appender{passElements, arrayTail}},
+	"text":       {extension: ".txt", contentType: "text/plain; charset=utf-8", encode: encodeAs(textLayout), appender: Appender{Rows: passText, TakesMessages: true}},
+	"json_array": {extension: ".json", contentType: "application/json", encode: encodeAs(arrayLayout), appender: Appender{Rows: passElements, Tail: arrayTail}},
 	"csv":        {extension: ".csv", contentType: "text/csv; charset=utf-8", encode: csv.Encode},
 	"parquet":    {extension: ".parquet", contentType: "application/vnd.apache.parquet", encode: parquet.Encode, ownCompression: true},
 }

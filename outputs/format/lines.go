@@ -29,8 +29,8 @@ var textLayout = stream.Layout{NewConverter: func() stream.Converter {
 func passRows(_ *[]byte, b *batch.Batch, i, j int, _ bool) []byte { return b.Slice(i, j) }
 
 func passText(scratch *[]byte, b *batch.Batch, i, j int, _ bool) []byte {
-	if b.Messages != nil && j-i == len(b.Rows) {
-		return b.Messages
+	if b.Messages != nil {
+		return b.SliceMessages(i, j)
 	}
 	*scratch = appendTextInHalves((*scratch)[:0], b.Slice(i, j))
 	return *scratch

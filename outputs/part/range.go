@@ -88,7 +88,7 @@ func (r *Range) Fit(b *batch.Batch, first int) (end int, full bool) {
 				return row, true
 			}
 		}
-		if t.Rows, t.Bytes = t.Rows+1, t.Bytes+int64(len(b.Slice(row, row+1))); spec.Rotation.Full(t.Rows, t.Bytes) {
+		if t.Rows, t.Bytes = t.Rows+1, t.Bytes+int64(b.SliceLen(row, row+1)); spec.Rotation.Full(t.Rows, t.Bytes) {
 			return row + 1, true
 		}
 	}

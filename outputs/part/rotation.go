@@ -47,6 +47,6 @@ func (r Rotation) Fit(b *batch.Batch, first int, rows, bytes int64) int {
 		return len(b.Rows)
 	}
 	return first + 1 + sort.Search(len(b.Rows)-first-1, func(i int) bool {
-		return r.Full(rows+int64(i+1), bytes+int64(len(b.Slice(first, first+i+1))))
+		return r.Full(rows+int64(i+1), bytes+int64(b.SliceLen(first, first+i+1)))
 	})
 }

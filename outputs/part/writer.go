@@ -136,13 +136,14 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	w.use(p)
 	w.touch(p)
 	end := w.spec.Rotation.Fit(b, first, p.Rows, p.weight())
-	rows := b.Slice(first, end)
-	data := rows
+	var data []byte
 	if p.Encoded = p.Encoded || p.lent; p.Live() || p.Encoded {
 		data = w.appender.Rows(&w.scratch, b, first, end, p.Rows == 0)
+	} else {
+		data = b.Slice(first, end)
 	}
 	p.Rows += int64(end - first)
-	p.Bytes += int64(len(rows))
+	p.Bytes += int64(b.SliceLen(first, end))
 	if err := p.add(data); err != nil {
 		return end, w.blame(&p.Part, p.spool, err)
 	}

@@ -64,7 +64,7 @@ func keys(o schema.Output, record state.Output, batches []*batch.Batch) []Key {
 				i, open[folder], all = len(all), len(all), append(all, Key{Key: name(folder)})
 			}
 			n++
-			all[i].Rows, all[i].bytes = append(all[i].Rows, n), all[i].bytes+int64(len(b.Slice(row, row+1)))
+			all[i].Rows, all[i].bytes = append(all[i].Rows, n), all[i].bytes+int64(b.SliceLen(row, row+1))
 		}
 	}
 	return all

@@ -119,17 +119,16 @@ func (r *runner) isBrief() bool {
 // where there can be none now.
 func (a *assembly) sweep() {
 	c := a.Checkpoint
-	swept := func(d file.Destination, dir string) bool {
-		err := part.Sweep(c, d, dir)
+	swept := func(err error) bool {
 		if err != nil {
 			a.log.Warn("cannot clear away work files", "error", err)
 		}
 		return err == nil
 	}
-	swept(a.staging(), "")
-	swept(a.rejects(), "")
+	swept(part.SweepStaged(c, a.staging()))
+	swept(part.Sweep(c, a.rejects(), ""))
 	c.Places = slices.DeleteFunc(slices.Clone(c.Places), func(p state.Place) bool {
-		return swept(a.disk(p.Root), p.Dir) && !a.declares(p) && !holdsParts(c, p.Dir)
+		return swept(part.Sweep(c, a.disk(p.Root), p.Dir)) && !a.declares(p) && !holdsParts(c, p.Dir)
 	})
 }
 

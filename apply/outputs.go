@@ -1,9 +1,11 @@
 package apply
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
+	"kayak/internal/disk"
 	"kayak/internal/state"
 	"kayak/outputs"
 	"kayak/outputs/format"
@@ -57,6 +59,7 @@ func (a *assembly) declaredOutput(o schema.Output) (outputs.Writer, error) {
 	spec := a.spec(record, connection.Header().Address())
 	var name string
 	spec.Dir, name = schema.Location(o)
+	spec.OneDisk = spec.Disk.Root != "" && disk.AreOnOne(filepath.Join(spec.Disk.Root, spec.Dir), spec.Staging.Root)
 	spec.Encoding = state.Encoding(o.Encodes())
 
 	switch o := o.(type) {

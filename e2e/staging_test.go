@@ -110,6 +110,18 @@ func TestNothingRestsOnADraft(t *testing.T) {
 	}
 }
 
+func TestAKilledJobLeavesNoDraftUnderItsFormerRoot(t *testing.T) {
+	t.Parallel()
+	j := startJob(newProject(t, fromStdin(toDisk("out", `format = "csv"`))), rows(0, manyRows))
+	j.awaitDraft("data/out")
+	j.awaitRead("a", manyRows)
+	j.process.kill()
+	j.write("conf/local.hcl", strings.Replace(localConnection, `"data"`, `"data/new"`, 1))
+	j.once()
+	wantRows(t, asRows(t, j.parts("data/new/out")), rows(0, manyRows))
+	j.wantNoWorkFiles()
+}
+
 func TestALateRejectLeavesTheOldSingleFileAndNoDraft(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, fromStdin(toFixed("single_file", "one", "all.csv", `format = "csv"`)))
@@ -187,7 +199,7 @@ func TestPartsAreCopiedFromAStateDirectoryOnAnotherDisk(t *testing.T) {
 		t.Skip("there is no second disk:", err)
 	}
 	defer os.RemoveAll(other)
-	if disk.Device(p.stat(other)) == disk.Device(p.stat(p.dir)) {
+	if disk.AreOnOne(other, p.dir) {
 		t.Skip("there is no second disk")
 	}
 	startJob(p, rows(0, 5), "--state-dir", other).finish(rows(5, 10), 0)

@@ -35,6 +35,7 @@ func stories(t *testing.T) []story {
 		{name: "a topic", tell: func(s *simulation) func() { return aTopic(s, cluster) }, again: (*simulation).runOnce},
 		{name: "a moved part", tell: movedPart, again: serveNothing, meddles: true},
 		{name: "a cut that is not synced", tell: unsyncedCut, again: serveNothing, meddles: true},
+		{name: "a file that is half lent", tell: halfLent, again: (*simulation).runOnce, meddles: true},
 	}
 }
 
@@ -208,6 +209,16 @@ func unsyncedCut(s *simulation) func() {
 		return s.serve(func(k *process) { k.sender().post("/a", numbered(1, 2)).want(http.StatusOK, "") })
 	}, nil)
 	return func() { wantEachOnce(s.t, s.parts("data/live").joined(), numbered(0, 2)) }
+}
+
+// The directory keeps a link to the file that it lends, so the part is copied.
+func halfLent(s *simulation) func() {
+	s.declare(tail("a", toDisk("lent", `format = "json_array"`)))
+	s.write("a.ndjson", rows(0, 5))
+	s.failAt = "remove"
+	s.apply("", "--once").exits(0)
+	s.only("data/lent/.kayak-*-lent")
+	return func() { wantRows(s.t, asRows(s.t, s.parts("data/lent")), rows(0, 5)) }
 }
 
 func aTopic(s *simulation, cluster *kafkatest.Cluster) func() {

@@ -22,7 +22,7 @@ const (
 // restPerEntry is the pause after a commit, for each cursor and part that it
 // recorded, so that saving a large checkpoint over and over does not take a
 // core. A sender that waits cuts it short.
-const restPerEntry = 20 * time.Microsecond
+const restPerEntry = 50 * time.Microsecond
 
 // committer decides when to commit, and runs one commit at a time.
 type committer struct {

@@ -77,6 +77,13 @@ func IgnoreMissing(err error) error {
 	return err
 }
 
+// AreOnOne reports whether both paths exist, on one file system.
+func AreOnOne(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && Device(infoA) == Device(infoB)
+}
+
 // Device returns the number of the file system that a file is on.
 func Device(info fs.FileInfo) uint64 {
 	return uint64(info.Sys().(*syscall.Stat_t).Dev) //nolint:unconvert // narrower on macOS

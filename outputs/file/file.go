@@ -42,7 +42,7 @@ func (d Destination) Publish(ctx context.Context, o outputs.Object) error {
 // publish gives o's name to the work file that create makes and syncs.
 func (d Destination) publish(dir *os.Root, o outputs.Object, create func(work string) error) error {
 	work := d.WorkName(o.ID)
-	switch ours, err := sameFile(dir, work, o.Name); {
+	switch ours, err := sameFile(dir, work, dir, o.Name); {
 	case err != nil:
 		return err
 	case ours:
@@ -130,7 +130,7 @@ func LinkNew(dir *os.Root, old, name string) error {
 	}
 	switch err := dir.Link(old, name); {
 	case errors.Is(err, fs.ErrExist):
-		if ours, err := sameFile(dir, old, name); !ours {
+		if ours, err := sameFile(dir, old, dir, name); !ours {
 			return cmp.Or(err, fmt.Errorf("%s: %w", name, outputs.ErrNameTaken))
 		}
 	case err != nil:
@@ -139,9 +139,9 @@ func LinkNew(dir *os.Root, old, name string) error {
 	return disk.SyncDir(dir, path.Dir(name))
 }
 
-func sameFile(dir *os.Root, a, b string) (bool, error) {
-	infoA, errA := dir.Lstat(a)
-	infoB, errB := dir.Lstat(b)
+func sameFile(dirA *os.Root, a string, dirB *os.Root, b string) (bool, error) {
+	infoA, errA := dirA.Lstat(a)
+	infoB, errB := dirB.Lstat(b)
 	if errA != nil || errB != nil {
 		return false, cmp.Or(disk.IgnoreMissing(errA), disk.IgnoreMissing(errB))
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -121,7 +121,7 @@ func (w *Writer) sync(parts []snapshot) error {
 			dirs[l.directory] = sync.OnceValue(l.sync)
 		}
 		syncDir := dirs[l.directory]
-		group.Go(func() error { return w.blame(&s.Part, s.of.spool, s.of.spool.sync(l, syncDir, s.closed)) })
+		group.Go(func() error { return w.blame(&s.Part, s.of.spool.sync(l, syncDir, s.closed)) })
 	}
 	return group.Wait()
 }
@@ -136,7 +136,7 @@ func (w *Writer) reveal(s snapshot) error {
 		w.yield(&s.Part)
 		return nil
 	case err != nil:
-		return w.blame(&s.Part, s.of.spool, err)
+		return w.blame(&s.Part, err)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -179,20 +179,14 @@ func (w *Writer) release(parts []state.Part) {
 }
 
 // blame adds to a failure on p's file what the pipeline needs to act on it.
-func (w *Writer) blame(p *state.Part, s *spool, err error) error {
+func (w *Writer) blame(p *state.Part, err error) error {
 	switch {
 	case errors.Is(err, ErrDisturbed):
 		return fmt.Errorf("the open part %s %w", w.locate(p), err)
 	case err == nil, !p.Live():
 		return err
-	case disk.IsFull(err) && sameDisk(s.File, w.spec.Staging.Root):
+	case disk.IsFull(err) && disk.AreOnOne(filepath.Join(p.Root, p.Dir), w.spec.Staging.Root):
 		return err // staging would only need the room twice
 	}
 	return &InPlaceError{Output: w.record.Address, Err: err}
-}
-
-func sameDisk(f *os.File, dir string) bool {
-	a, errA := f.Stat()
-	b, errB := os.Stat(dir)
-	return errA == nil && errB == nil && disk.Device(a) == disk.Device(b)
 }

@@ -12,7 +12,7 @@ import (
 // borrow tries to stage p in a file lent by its directory. Its rows are then
 // written as its format has them, and so only once.
 func (w *Writer) borrow(p *part) bool {
-	if w.appender.Rows == nil || w.spec.Disk.Root == "" || w.detour || w.copies {
+	if w.appender.Rows == nil || !w.spec.OneDisk || w.detour || w.copies {
 		return false
 	}
 	if err := w.spec.Disk.Lend(p.Dir, p.ID, w.spec.Staging); err != nil {

@@ -3,7 +3,6 @@ package part
 import (
 	"errors"
 	"os"
-	"slices"
 	"time"
 
 	"kayak/internal/state"
@@ -97,11 +96,24 @@ func (w *Writer) discard(p *part) {
 	w.env.Changed()
 }
 
-// Sweep removes from dir the work files that the checkpoint does not need.
+// Sweep removes from dir, in an output's directory, the work files that the
+// checkpoint does not need. The draft of an open part is among them.
 func Sweep(c *state.Checkpoint, d file.Destination, dir string) error {
+	return sweep(c, d, dir, (*state.Part).Live)
+}
+
+// SweepStaged is Sweep for the directory of staged parts.
+func SweepStaged(c *state.Checkpoint, d file.Destination) error {
+	return sweep(c, d, "", func(*state.Part) bool { return true })
+}
+
+func sweep(c *state.Checkpoint, d file.Destination, dir string, holdsOpen func(*state.Part) bool) error {
 	needed := make(map[string]bool)
 	for _, o := range c.Outputs {
-		for _, p := range slices.Concat(o.Open, o.Closed) {
+		for _, p := range o.Open {
+			needed[p.ID] = !p.Visible && holdsOpen(&p)
+		}
+		for _, p := range o.Closed {
 			needed[p.ID] = !p.Visible
 		}
 	}

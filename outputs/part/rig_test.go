@@ -68,7 +68,7 @@ func (r *rig) crash() {
 		p.spool.File.Close()
 	}
 	c := &state.Checkpoint{Outputs: []state.Output{r.saved}}
-	r.must(Sweep(c, r.spec.Staging, ""))
+	r.must(SweepStaged(c, r.spec.Staging))
 	r.must(Sweep(c, r.spec.Destination.(file.Destination), r.spec.Dir))
 	r.resume()
 }

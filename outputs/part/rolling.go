@@ -170,5 +170,5 @@ func (r *Rolling) startLine(p *part) error {
 		return nil
 	}
 	r.touch(p)
-	return r.blame(&p.Part, p.spool, p.add(lead))
+	return r.blame(&p.Part, p.add(lead))
 }

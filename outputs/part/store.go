@@ -27,6 +27,11 @@ func (w *Writer) store(ctx context.Context, p *state.Part) (json.RawMessage, err
 		return nil, w.storeLive(p)
 	case lent && p.Encoded:
 		return nil, w.storeLent(p)
+	case p.Encoded && w.spec.Disk.Root != "":
+		// If it has its name, it is the user's, whatever it holds by now.
+		if has, err := w.spec.Disk.HasBack(object(p), w.spec.Staging); has || err != nil {
+			return nil, err
+		}
 	}
 	return w.storeStaged(ctx, p, known)
 }

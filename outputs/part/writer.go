@@ -33,6 +33,8 @@ type Spec struct {
 	// Disk reaches live parts. Its Root is set if that is the Destination.
 	Disk    file.Destination
 	Staging file.Destination
+	// OneDisk says that Dir, under Disk, is on the file system of Staging.
+	OneDisk bool
 
 	Dir         string
 	Encoding    state.Encoding
@@ -145,7 +147,7 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	p.Rows += int64(end - first)
 	p.Bytes += int64(b.SliceLen(first, end))
 	if err := p.add(data); err != nil {
-		return end, w.blame(&p.Part, p.spool, err)
+		return end, w.blame(&p.Part, err)
 	}
 	w.offer(p)
 	return end, nil

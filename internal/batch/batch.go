@@ -167,7 +167,7 @@ func (b *Batch) Reject(row []byte, offset, line int, reason string) {
 // Counts says what has become of the batch's rows.
 func (b *Batch) Counts() state.Counts {
 	c := state.Counts{
-		RowsIn: int64(len(b.Rows) + len(b.Rejects) + b.Filtered), BytesIn: int64(b.Len() + b.Shrunk),
+		RowsIn: int64(len(b.Rows) + len(b.Rejects) + b.Filtered), BytesIn: int64(b.SliceLen(0, len(b.Rows)) + b.Shrunk),
 		Rejected: int64(len(b.Rejects)), Filtered: int64(b.Filtered),
 	}
 	c.Add(b.Landed)
@@ -213,9 +213,6 @@ func (b *Batch) Slice(i, j int) []byte {
 
 // SliceLen returns the length of that slice.
 func (b *Batch) SliceLen(i, j int) int { return int(b.begin(j) - b.begin(i)) }
-
-// Len returns the length of all rows.
-func (b *Batch) Len() int { return b.SliceLen(0, len(b.Rows)) }
 
 // SliceMessages returns the Messages of rows i to j, exclusive, of which there is at least one.
 func (b *Batch) SliceMessages(i, j int) []byte {

@@ -52,7 +52,7 @@ func (w *Writer) Prepare() outputs.Commit {
 		p.touched = false
 	}
 	touched, version, done, gaps := w.snapshots(w.touched), w.backlog.version, w.done, w.gaps
-	w.syncing, w.touched, w.done, w.gaps, w.scratch = w.touched, nil, nil, nil, nil
+	w.syncing, w.touched, w.done, w.gaps = w.touched, nil, nil, nil
 
 	return outputs.Commit{
 		Record: record,

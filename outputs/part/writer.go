@@ -78,7 +78,6 @@ type Writer struct {
 	spec     Spec
 	env      outputs.Env
 	appender format.Appender
-	scratch  []byte
 	ready    wake.Signal // wakes Publish
 	hurry    wake.Signal // cuts its pause short
 
@@ -132,6 +131,8 @@ func (w *Writer) fill(folder string, b *batch.Batch, now time.Time) (err error) 
 	return nil
 }
 
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
+
 // write appends to p as many of b's rows, from first on, as belong in it. It
 // returns the next row.
 func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
@@ -140,7 +141,9 @@ func (w *Writer) write(p *part, b *batch.Batch, first int) (int, error) {
 	end := w.spec.Rotation.Fit(b, first, p.Rows, p.weight())
 	var data []byte
 	if p.Encoded = p.Encoded || p.lent; p.Live() || p.Encoded {
-		data = w.appender.Rows(&w.scratch, b, first, end, p.Rows == 0)
+		scratch := scratches.Get().(*[]byte)
+		defer scratches.Put(scratch)
+		data = w.appender.Rows(scratch, b, first, end, p.Rows == 0)
 	} else {
 		data = b.Slice(first, end)
 	}

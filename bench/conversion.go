@@ -39,6 +39,9 @@ func (c conversion) job() job {
 	j.entrants = []entrant{{program: kayak, run: c.withKayak}}
 	for _, p := range c.peers {
 		j.entrants = append(j.entrants, entrant{program: p.program, lead: p.lead, run: func(t *trial) (sample, error) {
+			if p.program == dd {
+				return conversion{from: c.from}.measure(t, p.run) // it converts nothing
+			}
 			return c.measure(t, p.run)
 		}})
 	}

@@ -62,7 +62,7 @@ func jobs() (all []job) {
 		},
 		{
 			name: "to json_array", from: nested, to: format{name: "json_array"},
-			peers: []peer{duck(2, wholeRows, asLines+`, prefix '[', suffix ']', new_line e',\n'`)},
+			peers: []peer{duck(2, wholeRows, asLines+`, prefix '[', suffix ']', new_line e',\n'`), bareCopy},
 		},
 		{
 			name: "to gzip", from: nested, to: format{compression: "gzip"},
@@ -111,7 +111,7 @@ func jobs() (all []job) {
 		{name: "to rolling_file", from: nested, output: toName("rolling_file"), peers: []peer{duck(2, wholeRows, asLines)}},
 		{
 			name: "to single_file", from: nested, input: fromFile("in", `read_strategy = "earliest"`), output: toName("single_file"),
-			peers: []peer{duck(2, wholeRows, asLines)},
+			peers: []peer{duck(2, wholeRows, asLines), bareCopy},
 		},
 		{
 			name: "CSV to Parquet", from: nested.in(format{name: "csv"}), input: reading("csv"), to: format{"parquet", "snappy"},

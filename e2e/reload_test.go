@@ -198,14 +198,14 @@ func TestARemovedPipelineDrainsOrIsStrandedAndForgetsNothing(t *testing.T) {
 func TestAPipelineThatNeedsRepairDisturbsNoOtherAndResumesAtSIGHUP(t *testing.T) {
 	t.Parallel()
 	p, k := running(t, tail("a", toDisk("out", `format = "json_array"`, rotate("max_rows", 20)))+tail("b", toDisk("other")))
-	staged := p.only(".kayak/pipelines/a/staged/.kayak-*")
+	staged := p.only(stagedFiles)
 	p.damage(staged, damages["zeroed"])
 	p.append("a.ndjson", rows(10, 20))
 	wantText(t, p.awaitStatus("a", "it to fail", inPhase(state.Failed)).LastError, staged)
 	p.write("b.ndjson", rows(0, 10))
 	p.awaitRows("data/other", 10)
 
-	p.write(staged, rows(0, 20))
+	p.write(staged, "[\n"+strings.ReplaceAll(strings.TrimSpace(rows(0, 20)), "\n", ",\n"))
 	k.signal(syscall.SIGHUP)
 	p.awaitStatus("a", "it to resume", func(s status.Pipeline) bool { return s.RowsLanded == 20 })
 	k.stop()

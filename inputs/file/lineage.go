@@ -81,6 +81,8 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 		case err != nil:
 			return k, err
 		case like == different:
+		case !isGone && isPackedFrom(e, other):
+			return kin{twinOf: other}, nil // whose cursor has all that older relatives could give
 		case !isGone:
 			if like == same || other.eluded || len(e.Path) > len(other.Path) {
 				k.twinOf = other
@@ -104,8 +106,13 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 // copied from it. A later log that has the same first line is younger.
 func isEarlierCopy(e, other *entry) bool {
 	const slack = 50 * time.Millisecond // a write's time is taken before its bytes show
-	isNamedSo := isGeneration(e.Path, other.Path) || isGeneration(e.Path, other.family) || trimCompression(e.Path) == other.Path && e.Path != other.Path
+	isNamedSo := isGeneration(e.Path, other.Path) || isGeneration(e.Path, other.family) || isPackedFrom(e, other)
 	return isNamedSo && (e.awaits == other || e.Modified <= other.Modified+int64(slack))
+}
+
+// isPackedFrom reports whether e has the name that compressing other would give.
+func isPackedFrom(e, other *entry) bool {
+	return trimCompression(e.Path) == other.Path && e.Path != other.Path
 }
 
 func (t *tracker) vetAll(now time.Time) {

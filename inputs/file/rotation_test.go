@@ -2,11 +2,14 @@ package file
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"kayak/internal/state"
 	"kayak/internal/testkit"
 )
 
@@ -201,6 +204,24 @@ func TestRowsThatMissedTheCopyAreAGap(t *testing.T) {
 	if want := int64(len(rows(many-5, many))); len(r.now.rows) != many-5 || r.lostBytes() != want {
 		t.Errorf("%d rows and %d bytes lost, want %d and %d", len(r.now.rows), r.lostBytes(), many-5, want)
 	}
+}
+
+func TestACopyThatMissedRowsIsReadOnceThoughItIsCompressedAtOnce(t *testing.T) {
+	r := newRig(t, "*.log*")
+	r.write("a.log", rows(0, 10)) // it is read first, so the other is known and unread
+	r.write("app.log", rows(10, 13))
+	r.readSome()
+	r.write("app.log.1", rows(10, 12))
+	r.truncate("app.log")
+	r.start()
+	r.awaitRows(12)
+	r.write("next", gzipped(rows(10, 12)))
+	r.rename("next", "app.log.1.gz")
+	r.await("the compressed file", func(l landed) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(l.cursors.Files)), func(c state.FileCursor) bool { return c.Packed })
+	})
+	r.remove("app.log.1")
+	sameRows(t, r.settle(rows(0, 12)).rows, slices.Collect(strings.Lines(rows(0, 12))))
 }
 
 func TestAFileCompressedWhenHalfReadGivesItsUnreadRows(t *testing.T) {

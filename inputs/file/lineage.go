@@ -81,8 +81,9 @@ func (t *tracker) findKin(e *entry, c content, now time.Time) (k kin, _ error) {
 		case err != nil:
 			return k, err
 		case like == different:
-		case !isGone && isPackedFrom(e, other):
-			return kin{twinOf: other}, nil // whose cursor has all that older relatives could give
+		case !isGone && (isPackedFrom(e, other) || like == same && e.Packed && (other.adrift || other.eluded)):
+			// other is about to go, with a cursor that is past those of older relatives.
+			return kin{twinOf: other}, nil
 		case !isGone:
 			if like == same || other.eluded || len(e.Path) > len(other.Path) {
 				k.twinOf = other

@@ -207,21 +207,36 @@ func TestRowsThatMissedTheCopyAreAGap(t *testing.T) {
 }
 
 func TestACopyThatMissedRowsIsReadOnceThoughItIsCompressedAtOnce(t *testing.T) {
-	r := newRig(t, "*.log*")
-	r.write("a.log", rows(0, 10)) // it is read first, so the other is known and unread
-	r.write("app.log", rows(10, 13))
-	r.readSome()
-	r.write("app.log.1", rows(10, 12))
-	r.truncate("app.log")
-	r.start()
-	r.awaitRows(12)
-	r.write("next", gzipped(rows(10, 12)))
-	r.rename("next", "app.log.1.gz")
-	r.await("the compressed file", func(l landed) bool {
+	hasPacked := func(l landed) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(l.cursors.Files)), func(c state.FileCursor) bool { return c.Packed })
-	})
-	r.remove("app.log.1")
-	sameRows(t, r.settle(rows(0, 12)).rows, slices.Collect(strings.Lines(rows(0, 12))))
+	}
+	for name, compress := range map[string]func(*rig){
+		"beside the copy": func(r *rig) {
+			r.rename("next", "app.log.1.gz")
+			r.await("the compressed file", hasPacked)
+			r.remove("app.log.1")
+		},
+		"after a rename that went unseen": func(r *rig) {
+			r.remove("app.log.1")
+			r.rename("next", "app.log.2.gz")
+			r.await("the compressed file", hasPacked)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "*.log*")
+			r.shared.timing.deleted = time.Second // so that the copy is still open when its heir comes
+			r.write("a.log", rows(0, 10))         // it is read first, so the other is known and unread
+			r.write("app.log", rows(10, 13))
+			r.readSome()
+			r.write("app.log.1", rows(10, 12))
+			r.truncate("app.log")
+			r.start()
+			r.awaitRows(12)
+			r.write("next", gzipped(rows(10, 12)))
+			compress(r)
+			sameRows(t, r.settle(rows(0, 12)).rows, slices.Collect(strings.Lines(rows(0, 12))))
+		})
+	}
 }
 
 func TestAFileCompressedWhenHalfReadGivesItsUnreadRows(t *testing.T) {

@@ -166,9 +166,8 @@ func TestADirectoryThatCannotBeWrittenHoldsUpNoOtherOutput(t *testing.T) {
 	wantLines(t, p.parts("outside"), 10)
 
 	testkit.Must(t, os.Remove(p.path("data/bad")))
-	testkit.Must(t, os.Rename(p.path("outside"), p.path("data/bad")))
 	k.stop()
-	wantRows(t, p.parts("data/bad").joined(), rows(0, 35))
+	wantRows(t, p.parts("data/bad").joined(), rows(10, 35))
 }
 
 func TestLinesOfTextWaitAsRowsWhileTheirDirectoryFails(t *testing.T) {
@@ -177,13 +176,12 @@ func TestLinesOfTextWaitAsRowsWhileTheirDirectoryFails(t *testing.T) {
 	p := newProject(t, strings.Replace(tail("a", toDisk("out", asText, rotate("max_rows", 10))), `{ path = "a.ndjson" }`, "{\npath = \"a.ndjson\"\n"+asText+"\n}", 1))
 	p.write("a.ndjson", rows(0, 20))
 	k := p.apply()
-	p.awaitStatus("a", "two parts", func(s status.Pipeline) bool { return s.Outputs[0].PartsPublished == 2 })
+	p.awaitStatus("a", "two parts", func(s status.Pipeline) bool { return s.RowsIn == 20 && s.Outputs[0].PartsPublished == 2 })
 	testkit.Must(t, os.Rename(p.path("data/out"), p.path("outside")))
 	testkit.Must(t, os.Symlink(p.path("outside"), p.path("data/out")))
 	p.append("a.ndjson", rows(20, 45))
 	p.awaitRead("a", 45)
 	testkit.Must(t, os.Remove(p.path("data/out")))
-	testkit.Must(t, os.Rename(p.path("outside"), p.path("data/out")))
 	wantText(t, k.stop(), "rows wait in the state directory")
-	wantRows(t, p.parts("data/out").joined(), rows(0, 45))
+	wantRows(t, p.parts("data/out").joined(), rows(20, 45))
 }

@@ -5,13 +5,13 @@ go 1.27.0
 require (
 	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/agext/levenshtein v1.2.3
-	github.com/andybalholm/brotli v1.3.0
-	github.com/aws/aws-sdk-go-v2 v1.51.6
-	github.com/aws/aws-sdk-go-v2/config v1.34.6
-	github.com/aws/aws-sdk-go-v2/credentials v1.22.6
-	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.7
-	github.com/aws/aws-sdk-go-v2/service/sts v1.57.6
-	github.com/aws/smithy-go v1.34.0
+	github.com/andybalholm/brotli v1.4.0
+	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2/config v1.34.9
+	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
+	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.8
+	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
+	github.com/aws/smithy-go v1.35.0
 	github.com/bmatcuk/doublestar/v4 v4.10.9
 	github.com/cenkalti/backoff/v7 v7.1.5
 	github.com/dustin/go-humanize v1.1.0
@@ -26,7 +26,7 @@ require (
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/spf13/cobra v1.10.2
-	github.com/twmb/franz-go v1.22.5
+	github.com/twmb/franz-go v1.22.6
 	github.com/twmb/franz-go/pkg/kadm v1.20.1
 	github.com/twmb/franz-go/pkg/kfake v0.0.0-20260918054303-01f206a7e32c
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3
@@ -45,17 +45,17 @@ require (
 	github.com/apparentlymart/go-textseg/v15 v15.0.0 // indirect
 	github.com/apparentlymart/go-textseg/v17 v17.0.1 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.5 // indirect
-	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.20 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.35 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.25 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.6 // indirect
-	github.com/aws/aws-sdk-go-v2/service/signin v1.16.6 // indirect
-	github.com/aws/aws-sdk-go-v2/service/sso v1.41.6 // indirect
-	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.6 // indirect
+	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.7 // indirect
+	github.com/aws/aws-sdk-go-v2/service/signin v1.16.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/sso v1.41.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.9 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect

@@ -97,9 +97,9 @@ type simulation struct {
 	trace   []string
 	steps   int
 	next    schedule
-	more    int    // faults after the next
-	failing int    // steps that are yet to fail
-	failAt  string // the name of a step that a story wants to fail
+	more    int      // faults after the next
+	failing int      // steps that are yet to fail
+	failAt  []string // names of steps to come, of which a story wants the last to fail
 	current *process
 	crash   *fault // that has ended the current process
 }
@@ -142,9 +142,10 @@ func simulate(t *testing.T, plan schedule) int {
 func (s *simulation) step(name string) (f fault, falls bool) {
 	s.steps++
 	s.trace = append(s.trace, name)
-	if name == s.failAt {
-		s.failAt = ""
-		return failsOnce, true
+	if len(s.failAt) > 0 && name == s.failAt[0] {
+		if s.failAt = s.failAt[1:]; len(s.failAt) == 0 {
+			return failsOnce, true
+		}
 	}
 	if s.steps != s.next.step {
 		s.failing = max(0, s.failing-1)

@@ -201,7 +201,7 @@ func unsyncedCut(s *simulation) func() {
 	part := "data/live/" + s.parts("data/live").names()[0]
 	s.append(part, numbered(1, 2))
 	s.mu.Lock()
-	s.failAt = "sync " + part
+	s.failAt = []string{"sync " + part}
 	err := s.disk.Sync(s.path(part))
 	s.mu.Unlock()
 	testkit.Must(s.t, err)
@@ -215,7 +215,7 @@ func unsyncedCut(s *simulation) func() {
 func halfLent(s *simulation) func() {
 	s.declare(tail("a", toDisk("lent", `format = "json_array"`)))
 	s.write("a.ndjson", rows(0, 5))
-	s.failAt = "remove"
+	s.failAt = []string{"link", "remove"}
 	s.apply("", "--once").exits(0)
 	s.only("data/lent/.kayak-*-lent")
 	return func() { wantRows(s.t, asRows(s.t, s.parts("data/lent")), rows(0, 5)) }

@@ -43,6 +43,10 @@ func (d Dir) claim(lock *os.File) error {
 	if _, err := fmt.Fprintf(lock, "%010d", os.Getpid()); err != nil {
 		return err
 	}
+	// The last holder's report would pass for this one's.
+	if err := disk.IgnoreMissing(os.Remove(d.statusFile())); err != nil {
+		return err
+	}
 	if _, err := os.Lstat(d.path(".gitignore")); err == nil {
 		return nil
 	}

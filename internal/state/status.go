@@ -48,15 +48,17 @@ const (
 	Stopped    Phase = "stopped"    // no apply runs it
 )
 
+func (d Dir) statusFile() string { return d.path("status.json") }
+
 // Status returns what the last apply reported.
 func (d Dir) Status() (Status, error) {
 	var s Status
-	data, err := os.ReadFile(d.path("status.json"))
+	data, err := os.ReadFile(d.statusFile())
 	if err != nil {
 		return s, disk.IgnoreMissing(err)
 	}
 	if err := json.Unmarshal(data, &s); err != nil {
-		return s, fmt.Errorf("read %s: %w", d.path("status.json"), err)
+		return s, fmt.Errorf("read %s: %w", d.statusFile(), err)
 	}
 	return s, nil
 }
@@ -67,5 +69,5 @@ func (d Dir) SaveStatus(s Status) error {
 	if err != nil {
 		return err
 	}
-	return disk.Replace(d.path("status.json"), data)
+	return disk.Replace(d.statusFile(), data)
 }

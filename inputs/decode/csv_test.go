@@ -44,6 +44,7 @@ func TestASheetGivesTheCleanRowsOrNamesTheSetting(t *testing.T) {
 		{name: "empty columns at the end", settings: s, content: "zip,city,,\n01234,Köln,,\n2,,,\n", rows: clean},
 		{name: "UTF-16 with tabs", settings: settings("csv", delimited("\t")), content: utf16("\ufeffzip\tcity\r\n01234\tKöln\r\n2\t\r\n"), rows: clean},
 		{name: "a sep= line", settings: s, content: "sep=;\nzip;city\n01234;Köln\n2;\n", rows: clean},
+		{name: "a space except before quotes", settings: s, content: "zip, city\n01234,\"Köln\"\n2,\"\"\n", rows: clean},
 		{name: "a space after each comma", settings: s, content: "zip, city\n01234, \"Köln\"\n2, \n", rows: clean},
 		{name: "CR alone", settings: s, content: "zip,city\r01234,\"a\nb\"\r", rows: list(`{"zip":"01234","city":"a\nb"}`)},
 		{name: "skip_rows", settings: settings("csv", skipping(2)), content: titled, rows: clean},

@@ -107,11 +107,16 @@ func (d delimiter) sample(w *window, i int) (sample []record, _ error) {
 }
 
 // fits reports whether the header, and most rows, have all of d between their cells.
+// A row need have only the mark before a quoted cell.
 func (d delimiter) fits(w *window, sample []record) bool {
 	columns, count := len(sample[0].cells), 0
 	for i, r := range sample {
 		text := w.data[r.begin:r.end]
-		if cells, _, err := d.record(nil, text, true); err == nil && len(cells) == columns && bytes.Count(text, d) >= columns-1 {
+		found := bytes.Count(text, d)
+		if i > 0 {
+			found += bytes.Count(text, slices.Concat(d.mark(), []byte(`"`)))
+		}
+		if cells, _, err := d.record(nil, text, true); err == nil && len(cells) == columns && found >= columns-1 {
 			count++
 		} else if i == 0 {
 			return false

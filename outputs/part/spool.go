@@ -47,7 +47,7 @@ func (s *spool) sync(l location, syncDir func() error, last bool) error {
 	if s.closed || s.err != nil {
 		return s.err
 	}
-	if s.err = disk.SyncData(s.File); s.err == nil {
+	if s.err = s.Sync(); s.err == nil {
 		s.err = s.check(l)
 	}
 	if s.err == nil && !s.listed {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
 	"hash/crc32"
 	"io/fs"
 	"net/url"
@@ -35,10 +34,7 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// NewCRC returns a checksum of the kind that state files carry.
-func NewCRC() hash.Hash32 { return crc32.New(castagnoli) }
-
-// UpdateCRC extends such a checksum.
+// UpdateCRC extends a checksum of the kind that state files carry.
 func UpdateCRC(crc uint32, data []byte) uint32 { return crc32.Update(crc, castagnoli, data) }
 
 // NewID returns 80 random bits as text that is safe in a name.

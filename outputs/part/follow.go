@@ -30,7 +30,7 @@ func (w *Writer) offer(p *part) {
 		p.growth, w.offered = newGrowth(), p
 		w.ready.Send()
 	}
-	p.growth.reach(p.Size)
+	p.growth.reach(prefix{p.Size, p.CRC})
 }
 
 // follow encodes the open part as its rows arrive, checks it as it closes, and
@@ -114,11 +114,7 @@ func (f *follower) write(ctx context.Context, out io.Writer) error {
 // has the part closed under the expected name.
 func (f *follower) awaitClosed(ctx context.Context) error {
 	w := f.w
-	final, err := f.growth.final(ctx)
-	if err != nil {
-		return err
-	}
-	if err := verify(f.file, w.locate(&final), &final); err != nil {
+	if err := f.growth.verify(ctx, f.file); err != nil {
 		return err
 	}
 	for {

@@ -3,15 +3,12 @@ package part
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"time"
 
 	"kayak/internal/state"
 )
-
-const copyBytes = 256 << 10
 
 // lostError says that a part's file is beyond kayak's help.
 type lostError struct{ gap state.Gap }
@@ -64,17 +61,11 @@ func verify(f *os.File, l location, p *state.Part) error {
 	if info.Size() < p.Size {
 		return damaged(l, p, fmt.Sprintf("has only %d of its %d bytes", info.Size(), p.Size))
 	}
-	sum, err := checksum(f, checked(p, p.Size))
+	sum, err := prefix{}.extend(f, checked(p, p.Size))
 	if err == nil && sum != p.CRC {
 		return damaged(l, p, "does not match its checksum")
 	}
 	return err
-}
-
-func checksum(f *os.File, size int64) (uint32, error) {
-	sum := state.NewCRC()
-	_, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, size), make([]byte, min(size+1, copyBytes)))
-	return sum.Sum32(), err
 }
 
 func damaged(l location, p *state.Part, how string) error {

@@ -97,7 +97,7 @@ func (r *Rolling) takeOver(now time.Time) error {
 	r.use(p)
 	r.touch(p)
 	r.env.Changed()
-	p.CRC, err = checksum(f, checked(&p.Part, p.Size))
+	p.CRC, err = prefix{}.extend(f, checked(&p.Part, p.Size))
 	return err
 }
 

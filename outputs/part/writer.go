@@ -259,7 +259,7 @@ func (w *Writer) close(p *part) {
 	delete(w.open, p.Folder)
 	w.touch(p)
 	w.enqueue(p)
-	p.growth.close(p.Part)
+	p.growth.close()
 }
 
 func (w *Writer) isOpen(p *part) bool { return w.open[p.Folder] == p }

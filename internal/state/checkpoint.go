@@ -117,6 +117,8 @@ type Single struct {
 	Run     string `json:"run"`               // tells that reading from others
 	Rejects int64  `json:"rejects,omitempty"` // rows that the part lacks
 	Gaps    int64  `json:"gaps,omitempty"`
+	// Refusal says why the part was dropped at the end of that reading, if it was.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // Output returns the record of the output at address, which is empty if that

@@ -45,6 +45,7 @@ func (w *Writer) adopt(p state.Part) *part {
 }
 
 // resumeOpen closes a part whose file cannot be opened, and returns the reason.
+// A single file must not be closed half written, so its writer is then of no use.
 func (w *Writer) resumeOpen(p *part, now time.Time) error {
 	if p.Single() && !w.wouldMake(&p.Part) {
 		w.discard(p) // half of a single file is never published
@@ -58,9 +59,7 @@ func (w *Writer) resumeOpen(p *part, now time.Time) error {
 	}
 	switch {
 	case err != nil && p.Single():
-		w.env.Log.Error("the file will not be written in this run", "error", err)
-		w.discard(p)
-		return nil
+		return err
 	case err != nil:
 		w.enqueue(p)
 		return err

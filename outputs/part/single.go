@@ -26,8 +26,7 @@ type SingleSpec struct {
 // part of one whole reading of the inputs, which replaces a fixed name.
 type Single struct {
 	*Writer
-	single  SingleSpec
-	refusal error
+	single SingleSpec
 }
 
 // ResumeSingle returns a Single that carries on from an output's record. The
@@ -35,7 +34,15 @@ type Single struct {
 func ResumeSingle(record state.Output, spec Spec, single SingleSpec, env outputs.Env, now time.Time) (*Single, error) {
 	spec.fixedName = single.Name
 	if record.Single.Run == single.Run {
-		return &Single{Writer: Resume(record, spec, env, now), single: single}, nil
+		open := record.Open
+		record.Open = nil
+		s := &Single{Writer: Resume(record, spec, env, now), single: single}
+		for _, p := range open {
+			if err := s.resumeOpen(s.adopt(p), now); err != nil {
+				return s, err
+			}
+		}
+		return s, nil
 	}
 	stale := record.Open
 	record.Open, record.Single = nil, state.Single{Run: single.Run}
@@ -64,7 +71,7 @@ func (s *Single) Finish(complete bool) error {
 	s.mu.Lock()
 	for _, p := range s.open {
 		if reason := s.objection(p, complete); reason != "" {
-			s.refusal = fmt.Errorf("%s %w: %s", s.single.Name, ErrNotReplaced, reason)
+			s.record.Single.Refusal = reason
 			s.touch(p) // so that the next commit closes its file
 			s.discard(p)
 			delete(s.open, p.Folder)
@@ -93,8 +100,8 @@ func (s *Single) Status() outputs.Status {
 	status := s.Writer.Status()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if status.Err == nil {
-		status.Err = s.refusal
+	if reason := s.record.Single.Refusal; status.Err == nil && reason != "" {
+		status.Err = fmt.Errorf("%s %w: %s", s.single.Name, ErrNotReplaced, reason)
 	}
 	return status
 }

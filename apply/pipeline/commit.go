@@ -12,8 +12,12 @@ import (
 )
 
 // Unless somebody waits for it, a commit starts when the oldest unrecorded
-// batch is this old.
-const commitAfter = 200 * time.Millisecond
+// batch is this old, or this many bytes are unrecorded. The disk then empties its
+// own cache while reading goes on, and the last sync is a short one.
+const (
+	commitAfter = 200 * time.Millisecond
+	commitBytes = 8 << 20
+)
 
 // restPerEntry is the pause after a commit, for each cursor and part that it
 // recorded, so that saving a large checkpoint over and over does not take a
@@ -30,6 +34,7 @@ type committer struct {
 	// What has happened since the last commit began.
 	urgent  bool
 	oldest  time.Time
+	bytes   int
 	waiting []func(error)
 }
 
@@ -37,10 +42,11 @@ func (c *committer) add(b *batch.Batch) {
 	if c.oldest.IsZero() {
 		c.oldest = time.Now()
 	}
+	c.bytes += b.SliceLen(0, len(b.Rows))
 	if b.Done != nil {
 		c.waiting = append(c.waiting, b.Done)
 	}
-	c.urgent = c.urgent || b.Done != nil
+	c.urgent = c.urgent || b.Done != nil || c.bytes >= commitBytes
 }
 
 // poll starts a commit if one is due. Otherwise it returns when one will be,
@@ -74,7 +80,7 @@ func (c *committer) start() {
 	c.rested = time.Now().Add(min(time.Duration(entries)*restPerEntry, commitAfter))
 	c.Checkpoint.Outputs = records
 	snapshot, waiting := c.Checkpoint.Clone(), c.waiting
-	c.running, c.urgent, c.oldest, c.waiting = true, false, time.Time{}, nil
+	c.running, c.urgent, c.oldest, c.bytes, c.waiting = true, false, time.Time{}, 0, nil
 	go func() { c.result <- c.commit(snapshot, shares, waiting) }()
 }
 

@@ -167,7 +167,7 @@ func TestADirectoryThatCannotBeWrittenHoldsUpNoOtherOutput(t *testing.T) {
 
 	testkit.Must(t, os.Remove(p.path("data/bad")))
 	k.stop()
-	wantRows(t, p.parts("data/bad").joined(), rows(10, 35))
+	wantRows(t, p.parts("outside").joined()+p.parts("data/bad").joined(), rows(0, 35))
 }
 
 func TestLinesOfTextWaitAsRowsWhileTheirDirectoryFails(t *testing.T) {
@@ -183,5 +183,5 @@ func TestLinesOfTextWaitAsRowsWhileTheirDirectoryFails(t *testing.T) {
 	p.awaitRead("a", 45)
 	testkit.Must(t, os.Remove(p.path("data/out")))
 	wantText(t, k.stop(), "rows wait in the state directory")
-	wantRows(t, p.parts("data/out").joined(), rows(20, 45))
+	wantRows(t, p.parts("outside").joined()+p.parts("data/out").joined(), rows(0, 45))
 }
